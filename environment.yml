@@ -11,7 +11,7 @@ dependencies:
   - filelock>=3.13
   - fonttools>=4.40
   - huggingface_hub>=0.34
-  - ipykernel>=6.17,<7
+  - ipykernel>=6.17
   - ipywidgets>=7.7
   - jupyter_client>=7.4
   - jupyterlab>=4.0

@@ -17,6 +17,7 @@ every_lab = pytest.mark.parametrize("path", LABS, ids=lambda path: path.stem)
 
 # Cells with these tags may print "Skipped …" for want of something, except in a full run.
 OPTIONAL = {"07": "needs-hub", "10": "needs-torch"}
+CELL_SECONDS = 300
 
 
 def read(path):
@@ -42,7 +43,8 @@ def execute(notebook, folder, *, online=False):
     hidden = {"SUBWORDLAB_HOME", "SUBWORDLAB_STATIC", "PYTEST_CURRENT_TEST", "MPLBACKEND"}
     env = {name: value for name, value in os.environ.items() if name not in hidden}
     env["HF_HUB_OFFLINE"] = "0" if online else "1"
-    client = NotebookClient(notebook, timeout=1800, resources={"metadata": {"path": str(folder)}})
+    resources = {"metadata": {"path": str(folder)}}
+    client = NotebookClient(notebook, timeout=CELL_SECONDS, resources=resources)
     client.execute(env=env)
 
 
@@ -102,6 +104,15 @@ def test_runs_untouched(path, tmp_path, request):
         lines = [line for cell in notebook.cells for line in shown(cell).splitlines()]
         assert [line for line in lines if line.startswith("Skipped")] == []
         assert any(cell.outputs for cell in tagged(notebook, optional))
+
+
+def test_the_explorer_never_leaves_its_cell_waiting(run_dir, tmp_path):
+    """An `Output` widget that captures makes about one such cell in eight run out of time."""
+    code = nbformat.v4.new_code_cell
+    start = code(f"import subwordlab as swl; four = swl.load_tokenizers({str(run_dir)!r})")
+    cells = [code("swl.explore(four, ['a river'])") for _ in range(40)]
+    execute(nbformat.v4.new_notebook(cells=[start, *cells]), tmp_path)
+    assert all("▁river" in shown(cell) for cell in cells)
 
 
 def test_faults_are_noticed(tmp_path):

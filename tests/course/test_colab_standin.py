@@ -25,7 +25,7 @@ LABS = sorted(path.name for path in (ROOT / "labs").glob("*.ipynb"))
 EXECUTE = """
 import sys, nbclient, nbformat
 notebook = nbformat.read(sys.argv[1], 4)
-nbclient.NotebookClient(notebook, timeout=1800, startup_timeout=300, allow_errors=True).execute()
+nbclient.NotebookClient(notebook, timeout=300, startup_timeout=300, allow_errors=True).execute()
 nbformat.write(notebook, sys.argv[1])
 """
 

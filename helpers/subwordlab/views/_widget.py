@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 import ipywidgets as widgets
-from IPython.display import display
 
 from subwordlab._pipeline import SPACE
 from subwordlab.tokenizer import Tokenizer
@@ -98,7 +97,7 @@ class Explorer(widgets.VBox):
     def _search(self, change: Any) -> None:
         query = _whole(change["new"])
         if not query:
-            self._matches.clear_output()
+            self._matches.outputs = ()
             return
         rows = [
             matches(name, tok, self._spellings[name], query)
@@ -124,6 +123,6 @@ def _whole(text: str) -> str:
 
 
 def _show(area: widgets.Output, view: View) -> None:
-    area.clear_output(wait=True)
-    with area:
-        display(view)
+    """Set the output. Capturing it, by `with area:`, can leave nbclient waiting for ever."""
+    data = {"text/html": view._repr_html_(), "text/plain": repr(view)}
+    area.outputs = ({"output_type": "display_data", "data": data, "metadata": {}},)
