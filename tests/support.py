@@ -1,12 +1,20 @@
 """What tests share beside fixtures."""
 
 import importlib
+import io
+import json
 import os
+import re
 import subprocess
 import sys
+from collections import Counter
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import pytest
+
+import subwordlab as swl
+from subwordlab.cli import main
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -36,3 +44,41 @@ def run_cli(*arguments, stdin=None, env=None, **options):
         env={**os.environ, **(env or {})},
         **options,
     )
+
+
+class Read(list):
+    """The documents that `load_corpus` gives, with what it said and the counts in its account."""
+
+    def __init__(self, source, **options):
+        with redirect_stderr(io.StringIO()) as heard:
+            super().__init__(swl.load_corpus(source, **options)["text"][:])
+        self.said = heard.getvalue()
+        self.skipped, self.repaired = map(self._counts, ("Skipped", "Repaired"))
+
+    def _counts(self, verb):
+        listed = "".join(re.findall(rf"{verb} [\d,]+ \((.*?)\)\.", self.said))
+        pairs = re.findall(r"(\w[^:]*): ([\d,]*\d)", listed)
+        return Counter({why: int(count.replace(",", "")) for why, count in pairs})
+
+
+def printed(function, *arguments):
+    """Call a function, and return what it printed."""
+    with redirect_stdout(io.StringIO()) as heard:
+        function(*arguments)
+    return heard.getvalue()
+
+
+def export(source, out):
+    """Run `subwordlab export`, and return the folders. A refusal raises."""
+    with redirect_stdout(io.StringIO()) as listed, redirect_stderr(io.StringIO()) as said:
+        status = main(["export", str(source), "--out", str(out)])
+    if status:
+        raise swl.LabError(said.getvalue())
+    print(said.getvalue(), end="", file=sys.stderr)
+    return [Path(line) for line in listed.getvalue().splitlines()]
+
+
+def data_of(view):
+    """Return the data that a view hands to its page."""
+    payload = re.search(r'application/json">(.*?)</script>', view._repr_html_())[1]
+    return json.loads(payload)["data"]

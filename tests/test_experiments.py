@@ -4,7 +4,6 @@ import pytest
 
 import subwordlab as swl
 from subwordlab import metrics
-from subwordlab._experiments import mixes
 
 BPE = ["bpe_huggingface"]
 
@@ -50,16 +49,17 @@ def test_a_size_too_small_names_the_least_and_leaves_nothing(train, heldout, wor
     assert files(workspace) == {}
 
 
-def test_mixes_have_one_size_and_repeat_nothing():
+def test_mixes_have_one_size_and_follow_the_seed():
     pools = {name: [f"{name}{i:03}" for i in range(100)] for name in ("a", "b", "한")}
-    drawn = list(mixes(pools, "a", [0, 0.25, 0.5], seed=1))
+
+    def mix(seed):
+        options = {"language": "a", "shares": [0, 0.25, 0.5], "vocab_size": 290, "seed": seed}
+        return metrics.language_mix(pools, pools, **options)
+
+    table = mix(1)
     # b has 400 bytes and must fill half of the first mix, so each has 800. A 한 sentence has 6.
-    sizes = [[len(part) for part in mix.values()] for mix in drawn]
-    assert sizes == [[0, 100, 67], [50, 75, 50], [100, 50, 34]]
-    assert all(len(set(part)) == len(part) for mix in drawn for part in mix.values())
-    assert set(drawn[1]["a"]) < set(drawn[2]["a"])
-    assert drawn == list(mixes(pools, "a", [0, 0.25, 0.5], seed=1))
-    assert drawn != list(mixes(pools, "a", [0, 0.25, 0.5], seed=2))
+    assert list(table.training_bytes) == [0, 400, 402, 200, 300, 300, 400, 200, 204]
+    assert table.equals(mix(1)) and not table.equals(mix(2))
 
 
 def test_a_language_pays_less_as_its_share_grows(train, heldout, workspace):

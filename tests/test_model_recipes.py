@@ -12,8 +12,7 @@ import nbformat
 import pytest
 
 import subwordlab as swl
-from subwordlab._export import export
-from support import ROOT, need
+from support import ROOT, export, need
 
 
 def run_recipe(heading, **names):

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from subwordlab import LabError
-from subwordlab.corpus import LineIndex, _limits, _line_index
+from subwordlab.corpus import LineIndex, _limits
 from support import need
 
 LINES = [f"{n} 서울 ঢাকা" for n in range(2000)]
@@ -52,9 +52,10 @@ def test_the_offsets_are_compact_mapped_and_not_pickled(path, workspace):
 
 
 def test_it_is_built_once_and_again_when_the_file_changes(path, workspace):
-    with patch.object(_line_index, "_line_starts", wraps=_line_index._line_starts) as scan:
-        lines = LineIndex(path)
-        assert LineIndex(path)[5] == lines[5] and scan.call_count == 1
+    lines = LineIndex(path)
+    built = lines.offsets.filename.stat()
+    assert LineIndex(path)[5] == lines[5]
+    assert lines.offsets.filename.stat().st_ino == built.st_ino
     before = path.stat()
     path.write_bytes(b"x" * (before.st_size - 2) + b"\ny")  # the same size
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns + 10**9))

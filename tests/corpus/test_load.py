@@ -10,8 +10,7 @@ import pytest
 from datasets import Dataset, DatasetDict, IterableDataset
 
 import subwordlab as swl
-from subwordlab.corpus._account import Account
-from subwordlab.corpus._documents import read_documents
+from support import Read
 
 CELLS = ["서울은 크다.", None, " ", "আমি\r\nপড়ি।"]
 KEPT = ["서울은 크다.", "আমি\nপড়ি।"]
@@ -35,15 +34,14 @@ OBJECTS = {
 
 @pytest.mark.parametrize("kind", OBJECTS)
 def test_objects(kind):
-    account = Account()
-    assert sum(read_documents(OBJECTS[kind](), account=account), []) == KEPT
-    assert account.skipped == {"missing value": 1, "blank": 1}
-    assert list(swl.load_corpus(OBJECTS[kind]())["text"]) == KEPT
+    read = Read(OBJECTS[kind]())
+    assert read == KEPT
+    assert read.skipped == {"missing value": 1, "blank": 1}
 
 
 def test_an_open_file_and_a_list_of_words():
-    assert next(read_documents(io.StringIO("a\nb\n"))) == ["a", "b"]
-    assert next(read_documents(["data", "tests", "hello"])) == ["data", "tests", "hello"]
+    assert Read(io.StringIO("a\nb\n")) == ["a", "b"]
+    assert Read(["data", "tests", "hello"]) == ["data", "tests", "hello"]
 
 
 @pytest.mark.parametrize(

@@ -19,17 +19,11 @@ import pytest
 import subwordlab as swl
 from subwordlab import LabError
 from subwordlab.corpus import _limits
-from subwordlab.corpus._account import Account
-from subwordlab.corpus._documents import read_documents
-from support import run_cli
+from support import Read, run_cli
 
 LINES = [f"{n} 서울 ঢাকা {n * n}" for n in range(300)]
 TEXT = "\n".join(LINES).encode()
 APPLE_DOUBLE = b"\0\5\x16\7\0\2\0\0Mac OS X        \xb0"
-
-
-def documents(source, **options):
-    return sum(read_documents(source, **options), [])
 
 
 def zipped(files):
@@ -86,15 +80,15 @@ def save(tmp_path):
 
 @pytest.mark.parametrize("name", PACKED)
 def test_packed_files_are_read_in_place(save, tmp_path, name):
-    assert documents(save(name, PACKED[name])) == LINES
+    assert Read(save(name, PACKED[name])) == LINES
     assert [path.name for path in tmp_path.iterdir()] == [name]
 
 
 @pytest.mark.parametrize("suffix", COMPRESS)
 def test_joined_streams_and_misleading_names(save, suffix):
     pack = COMPRESS[suffix]
-    assert documents(save("a.txt", pack(b"a\n") + pack(b"b\n"))) == ["a", "b"]
-    assert documents(save(f"a.txt.{suffix}", TEXT)) == LINES
+    assert Read(save("a.txt", pack(b"a\n") + pack(b"b\n"))) == ["a", "b"]
+    assert Read(save(f"a.txt.{suffix}", TEXT)) == LINES
 
 
 @pytest.mark.parametrize("name", PACKED)
@@ -102,13 +96,13 @@ def test_a_truncated_file_is_never_taken_for_a_whole_one(save, name):
     content = PACKED[name]
     for size in (1, 20, len(content) // 2, len(content) - 1):
         with pytest.raises(LabError, match=f"damaged or cut short: .*{name}"):
-            documents(save(name, content[:size]))
+            Read(save(name, content[:size]))
 
 
 @pytest.mark.parametrize("size", [100, 514, 1024, 1100, 2048])
 def test_a_tar_cut_even_between_members(save, size):
     with pytest.raises(LabError, match="damaged or cut short"):
-        documents(save("a.tar", tarred({"a": b"one\n", "b": b"two\n"})[:size]))
+        Read(save("a.tar", tarred({"a": b"one\n", "b": b"two\n"})[:size]))
 
 
 @pytest.mark.parametrize("name", ["a.txt.gz", "a.txt.bz2", "a.txt.xz", "a.zip", "a.tar.gz"])
@@ -116,7 +110,7 @@ def test_a_flipped_byte(save, name):
     content = bytearray(PACKED[name])
     content[len(content) // 2] ^= 0xFF
     with pytest.raises(LabError, match="damaged"):
-        documents(save(name, content))
+        Read(save(name, content))
 
 
 CLUTTERED = {
@@ -136,9 +130,9 @@ def test_only_the_real_members_are_read(save, tmp_path, kind):
         for name, content in CLUTTERED.items():
             save(name, content)
     source = tmp_path if kind == "folder" else save(f"a.{kind}", ARCHIVE[kind](CLUTTERED))
-    account = Account()
-    assert documents(source, account=account) == ["Grüße", "more"]
-    assert account.skipped == {
+    read = Read(source)
+    assert read == ["Grüße", "more"]
+    assert read.skipped == {
         "hidden or metadata file": 3,
         "README or licence file": 1,
         "binary file": 1,
@@ -149,33 +143,33 @@ def test_only_the_real_members_are_read(save, tmp_path, kind):
 def test_a_bad_byte_is_traced_to_its_member(save, kind):
     path = save(f"a.{kind}", ARCHIVE[kind]({"./set/b.txt": TEXT + b"\n\xff"}))
     with pytest.raises(LabError, match=rf"set/b.txt in .*a.{kind}, line 301"):
-        documents(path)
+        Read(path)
 
 
 def test_globs_lists_and_repeats(save, tmp_path):
     first, second = save("a/1.txt", b"one"), save("a/b/2.txt", b"two")
-    assert documents(f"{tmp_path}/**/*.txt") == documents(f"{tmp_path}/**") == ["one", "two"]
-    assert documents(tmp_path.rglob("*.txt")) == ["one", "two"]
-    account = Account()
-    assert documents([str(second), first, tmp_path], account=account) == ["two", "one"]
-    assert account.skipped == {"repeated file": 2}
+    assert Read(f"{tmp_path}/**/*.txt") == Read(f"{tmp_path}/**") == ["one", "two"]
+    assert Read(tmp_path.rglob("*.txt")) == ["one", "two"]
+    read = Read([str(second), first, tmp_path])
+    assert read == ["two", "one"]
+    assert read.skipped == {"repeated file": 2}
 
 
 def test_a_missing_file_is_refused_before_any_is_read(save, tmp_path):
     real = str(save("corpus.txt", b"one"))
     with pytest.raises(LabError, match="No file matches .*Did you mean .*corpus.txt"):
-        next(read_documents([real, real[:-1]]))
+        Read([real, real[:-1]])
     for source in (f"{tmp_path}/*.csv", ["missing.txt"], "Some text.\nMore.", "", "x" * 5000):
         with pytest.raises(LabError, match="No file matches"):
-            documents(source)
+            Read(source)
 
 
 def peak_of_refusal(path, message):
+    swl.load_corpus(["so that no import is counted"])
     tracemalloc.start()
     try:
         with pytest.raises(LabError, match=message):
-            for _ in read_documents(path):
-                pass
+            swl.load_corpus(path)
         return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
@@ -200,7 +194,7 @@ def test_nesting_limits(save):
     for depth in (101, 100_000):
         row = b'{"text": "a", "x": ' + b"[" * depth + b"]" * depth + b"}"
         peak_of_refusal(save("a.jsonl", row), "JSON is nested too deep.*line 1")
-    assert documents(save("a.jsonl", b'{"text": "' + b"[" * 500 + b'"}')) == ["[" * 500]
+    assert Read(save("a.jsonl", b'{"text": "' + b"[" * 500 + b'"}')) == ["[" * 500]
 
 
 @pytest.mark.parametrize(
@@ -229,12 +223,12 @@ def test_the_limit_holds_for_parquet_and_strings(save, monkeypatch):
 
 @pytest.mark.parametrize("word", ["단어 ", "汉字", "ক্ষু"])
 def test_a_file_with_no_line_breaks_comes_in_pieces(save, word):
-    text, account = word * 700_000, Account()
-    pieces = documents(save("a.txt", text.encode()), account=account)
+    text = word * 700_000
+    pieces = Read(save("a.txt", text.encode()))
     assert (" " if " " in word else "").join(pieces) == text
     assert max(map(len, pieces)) <= _limits.LINE_CHARACTERS
     assert all(piece.startswith(word) for piece in pieces)
-    assert account.repaired == {"cut in a very long line": len(pieces) - 1}
+    assert pieces.repaired == {"cut in a very long line": len(pieces) - 1}
 
 
 def test_a_file_with_no_line_breaks_or_spaces_trains(save, tmp_path, monkeypatch):
@@ -250,11 +244,11 @@ def test_files_are_read_without_pandas_or_datasets(save, tmp_path):
     for name in ("a.parquet", "a.CSV.GZ", "a.txt.zst"):
         save(name, PACKED[name])
     script = (
-        "import sys; from subwordlab.corpus._documents import read_documents as read;"
-        "print(sum(map(len, read(sys.argv[1]))), {'pandas', 'datasets'} & set(sys.modules))"
+        "import sys; from subwordlab.cli import main; main(['sentences', sys.argv[1]]);"
+        "print({'pandas', 'datasets'} & set(sys.modules))"
     )
-    output = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True)
-    assert output.strip() == "900 set()"
+    output = subprocess.check_output([sys.executable, "-c", script, tmp_path], encoding="utf-8")
+    assert output.splitlines() == [*LINES * 3, "set()"]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no ASCII locale")

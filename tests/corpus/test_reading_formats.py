@@ -11,8 +11,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from subwordlab import LabError
-from subwordlab.corpus._account import Account
-from subwordlab.corpus._documents import read_documents, read_rows
+from subwordlab.cli import main
+from subwordlab.metrics import read_parallel
+from support import Read
 
 TEXTS = ['She said "hi", twice; then left.', "서울은 크다, 정말.", "আমি বই পড়ি। তুমি?"]
 KOREAN = ["똠방각하는 소설이다.", "서울은 대한민국의 수도이다."]
@@ -21,13 +22,13 @@ FRAME = pd.DataFrame({"id": [1, 2, 3], "text": TEXTS, "lang": ["en", "ko", "bn"]
 
 @pytest.fixture
 def read(tmp_path):
-    """Write a file, and return its documents. The account is left in `read.account`."""
+    """Write a file, and return its documents. They are left in `read.last` too."""
 
     def read(name, content, **options):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        read.account = Account()
-        return sum(read_documents(path, account=read.account, **options), [])
+        read.last = Read(path, **options)
+        return read.last
 
     return read
 
@@ -65,12 +66,12 @@ def test_every_way_of_saving_gives_the_same_documents(read, name, way):
 @pytest.mark.parametrize("name", ["a b.txt", "a,b.txt", "한글 বই.txt", "a[1].txt", "-a", "test.de"])
 def test_any_legal_file_name(read, tmp_path, name):
     assert read(name, CLEAN["a.txt"]) == TEXTS
-    assert next(read_documents(str(tmp_path / name))) == TEXTS
+    assert Read(str(tmp_path / name)) == TEXTS
 
 
-def test_cp949_is_recognised_and_said_aloud(read, capsys):
+def test_cp949_is_recognised_and_said_aloud(read):
     assert read("a.txt", "\n".join(KOREAN).encode("cp949")) == KOREAN
-    assert "cp949" in capsys.readouterr().err
+    assert "cp949" in read.last.said
     assert read("a.txt", "\n".join(KOREAN).encode("cp949"), encoding="EUC-KR") == KOREAN
 
 
@@ -95,11 +96,11 @@ def test_an_encoding_in_doubt_is_never_guessed(read, text, encoding):
     assert read("a.txt", text.encode(encoding), encoding=encoding) == [text]
 
 
-def test_a_wrong_encoding_is_noticed(read, capsys):
+def test_a_wrong_encoding_is_noticed(read):
     with pytest.raises(LabError, match="no encoding named 'korean-ish'"):
         read("a.txt", "a", encoding="korean-ish")
     read("a.txt", CLEAN["a.txt"], encoding="latin-1")
-    assert "looks like UTF-8" in capsys.readouterr().err
+    assert "looks like UTF-8" in read.last.said
 
 
 @pytest.mark.parametrize("name", CLEAN)
@@ -109,7 +110,7 @@ def test_one_bad_byte_is_located_or_skipped(read, name):
     with pytest.raises(LabError, match=rf"{name}, line {line}, .*--bad-bytes skip"):
         read(name, content)
     assert read(name, content, bad_bytes="skip") == [TEXTS[0], TEXTS[2]]
-    assert read.account.skipped == {"bad bytes": 1}
+    assert read.last.skipped == {"bad bytes": 1}
 
 
 def test_a_bad_byte_deep_in_a_file(read):
@@ -124,7 +125,7 @@ def test_only_lf_and_cr_end_a_line(read):
 def test_joined_files_leave_no_byte_order_mark(read):
     assert read("a.txt", "\ufeffa\n\ufeffb\n") == ["a", "b"]
     assert read("a.csv", "\ufeffid,text\n1,a\n\ufeffid,text\n2,b\n") == ["a", "b"]
-    assert read.account.skipped == {"repeated header": 1}
+    assert read.last.skipped == {"repeated header": 1}
 
 
 def test_cells_stay_as_typed(read):
@@ -139,7 +140,7 @@ def test_cells_stay_as_typed(read):
 def test_delimiters_quoting_and_titles(read, delimiter, quoting, column, title):
     table = FRAME.rename(columns={"text": column}).to_csv(sep=delimiter, quoting=quoting)
     assert read("a.csv", title + table) == TEXTS
-    assert read.account.skipped["line above the table"] == len(title.strip().splitlines())
+    assert read.last.skipped["line above the table"] == len(title.strip().splitlines())
 
 
 @pytest.mark.parametrize(
@@ -200,21 +201,16 @@ def test_a_very_long_cell(read, name):
 def test_the_account_counts_by_reason(read):
     rows = [{"text": "a\ud800b"}, {"text": None}, {"text": float("nan")}, {"text": " "}, {"id": 1}]
     assert read("a.jsonl", "\n".join(map(json.dumps, rows))) == ["a\ufffdb"]
-    assert read.account.to_dict() == {
-        "read": 1,
-        "skipped": {"blank": 1, "missing value": 3},
-        "repaired": {"lone surrogate replaced": 1},
-    }
-    assert read.account.summary() == (
+    assert read.last.said == (
         "Read 1 document. Skipped 4 (blank: 1, missing value: 3). "
-        "Repaired 1 (lone surrogate replaced: 1)."
+        "Repaired 1 (lone surrogate replaced: 1).\n"
     )
 
 
-def test_the_one_plain_column_is_said_aloud(read, capsys):
+def test_the_one_plain_column_is_said_aloud(read):
     table = FRAME.rename(columns={"text": "review"}).assign(url="https://example.org/a")
     assert read("a.csv", table.to_csv()) == TEXTS
-    assert "'review'" in capsys.readouterr().err
+    assert "'review'" in read.last.said
 
 
 def test_several_candidates_are_listed(read):
@@ -260,7 +256,7 @@ def parquet(table):
 
 def test_parquet(read):
     assert read("a.PARQUET", parquet(pa.table({"Text": [*TEXTS, None, ""]}))) == TEXTS
-    assert read.account.skipped == {"missing value": 1, "blank": 1}
+    assert read.last.skipped == {"missing value": 1, "blank": 1}
     nested = parquet(pa.table({"translation": [{"en": "a", "ko": "가"}]}))
     assert read("no-suffix", nested, text_column="translation.ko") == ["가"]
     broken = parquet(pa.table({"text": pa.array([b"a", b"\xff"]).view(pa.string())}))
@@ -270,10 +266,11 @@ def test_parquet(read):
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet"])
-def test_where(read, name):
+def test_where(read, name, tmp_path, capsys):
     content = CLEAN.get(name) or parquet(pa.Table.from_pandas(FRAME))
     assert read(name, content, where={"Lang": "ko"}) == TEXTS[1:2]
-    assert read.account.skipped == {"not chosen by where": 2}
+    assert main(["sentences", str(tmp_path / name), "--where", "lang=ko"]) == 0
+    assert "Skipped 2 (not chosen by where: 2)" in capsys.readouterr().err
     assert read(name, content, where={"id": ["1", 3], "lang": ("bn", "ko")}) == TEXTS[2:]
     with pytest.raises(LabError, match="'bn', 'en', 'ko'"):
         read(name, content, where={"lang": "kr"})
@@ -282,9 +279,9 @@ def test_where(read, name):
 
 
 def test_rows_with_and_without_a_header(tmp_path):
-    expected = [{"en": "cat", "ko": "고양이"}, {"en": "dog", "ko": "개"}]
+    expected = {"en": ["cat", "dog"], "ko": ["고양이", "개"]}
     for header in ("", "EN\tKo\n"):
         (tmp_path / "a.tsv").write_text(header + "cat\t고양이\n\ndog\t개\n", encoding="utf-8")
-        assert sum(read_rows(tmp_path / "a.tsv", columns=["en", "ko"]), []) == expected
+        assert read_parallel(tmp_path / "a.tsv", columns=["en", "ko"]) == expected
     with pytest.raises(LabError, match="no column 'bn'"):
-        list(read_rows(tmp_path / "a.tsv", columns=["en", "bn"]))
+        read_parallel(tmp_path / "a.tsv", columns=["en", "bn"])

@@ -4,7 +4,8 @@ import csv
 import gzip
 import io
 import json
-from contextlib import suppress
+import re
+from collections import Counter
 from unittest.mock import patch
 
 import pytest
@@ -13,8 +14,7 @@ from hypothesis import strategies as st
 
 from subwordlab import LabError
 from subwordlab.corpus import _limits
-from subwordlab.corpus._account import Account
-from subwordlab.corpus._documents import read_documents
+from support import Read
 
 LETTERS = "ab1가똠ক্ি।\u200c🙂\u2028\x85 \t\"',;|\\[]{}#"
 lines = st.text(LETTERS, max_size=20)
@@ -30,19 +30,15 @@ def read(tmp_path_factory):
 
     def read(name, content, block, **options):
         (folder / name).write_bytes(content)
-        account = Account()
         with patch.object(_limits, "BATCH_SIZE", block):
-            found = sum(read_documents(folder / name, account=account, **options), [])
-        assert account.read == len(found)
-        return found, account
+            return Read(folder / name, **options)
 
     return read
 
 
-def check(result, written):
-    found, account = result
+def check(found, written):
     assert found == [text for text in written if text.strip()]
-    assert account.read + account.skipped.total() == len(written)
+    assert len(found) + found.skipped.total() == len(written)
 
 
 @given(st.lists(lines, max_size=8), encodings, line_ends, block_sizes, st.booleans())
@@ -90,19 +86,49 @@ def test_json(read, texts, escaped, indent, block):
 def test_long_lines_are_cut_alike_and_lose_only_spaces(read, text, block):
     content = f"a{text}".encode()
     with patch.object(_limits, "LINE_CHARACTERS", 10):
-        pieces, _ = read("a.txt", content, block)
-        assert pieces == read("a.txt", content, 2_000_000)[0]
+        pieces = read("a.txt", content, block)
+        assert pieces == read("a.txt", content, 2_000_000)
     assert max(map(len, pieces)) <= 10
     assert "".join(pieces).replace(" ", "") == f"a{text}".replace(" ", "")
 
 
-@settings(max_examples=300)
-@given(
-    st.sampled_from(["a.txt", "a.csv", "a.tsv", "a.json", "a.jsonl", "a.zip", "a.tar", "a.gz"]),
-    st.one_of(st.binary(max_size=40), st.text('"[]{}:,;\n\t1a\\', max_size=30).map(str.encode)),
-    st.sampled_from(["error", "skip"]),
-)
-def test_any_bytes_give_documents_or_a_message(read, name, content, bad_bytes):
-    with suppress(LabError):
-        for document in read(name, content, 2_000_000, bad_bytes=bad_bytes)[0]:
-            assert document.strip() and b"\r" not in document.encode()
+SOUND = {
+    "a.txt": "The first row.\n둘째 줄이다.\n",
+    "a.csv": "id,text\n1,The first row.\n2,둘째 줄이다.\n",
+    "a.tsv": "id\ttext\n1\tThe first row.\n2\t둘째 줄이다.\n",
+    "a.jsonl": '{"text": "The first row."}\n{"text": "둘째 줄이다."}\n',
+}
+junk = st.binary(max_size=40) | st.text('"[]{}:,;\n\t1a\\', max_size=30).map(str.encode)
+
+
+@pytest.mark.parametrize("name", SOUND)
+def test_junk_after_sound_rows_spares_them_or_is_refused_by_its_place(read, name):
+    outcomes = Counter()
+
+    @given(junk, st.sampled_from(["error", "skip"]))
+    def run(ending, bad_bytes):
+        start = SOUND[name].encode() + SOUND[name].split("\n", 1)[1].encode() * 100
+        try:
+            found = read(name, start + ending, 2_000_000, bad_bytes=bad_bytes)
+        except LabError as error:
+            assert re.search(rf"{name}(, line \d| differ in kind)", str(error))
+            outcomes["refused"] += 1
+        else:
+            assert found[:2] == ["The first row.", "둘째 줄이다."]
+            assert all(text.strip() and b"\r" not in text.encode() for text in found)
+            outcomes["read"] += 1
+
+    run()
+    assert outcomes["read"] >= 10 and outcomes["refused"] >= 1
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.tsv", "a.json", "a.zip", "a.tar", "a.gz"])
+@given(content=junk)
+def test_junk_alone_gives_its_own_text_or_a_message(read, name, content):
+    printable = content.isascii() and content.decode().isprintable()
+    try:
+        found = read(name, content, 2_000_000)
+    except LabError:
+        assert not (name == "a.txt" and printable and content.strip())
+    else:
+        assert name != "a.txt" or not printable or found == [content.decode()]

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import subwordlab as swl
-from subwordlab.corpus import _sentences, starter_sentences
+from subwordlab.corpus import starter_sentences
 
 RIGHT = [
     ["আমি বই পড়ি।", "সে স্কুলে যায়।", "তুমি কোথায়?"],
@@ -117,7 +117,7 @@ def test_the_text_examined_grows_in_step_with_the_input(unit, monkeypatch):
             return part
 
     text = Watched(unit * 3000 + "x")
-    _sentences.split_sentences(text)
+    swl.split_sentences(text)
     assert 0 < sum(examined) <= 130 * len(text)
 
 

@@ -11,15 +11,14 @@ from datasets import Dataset
 
 import subwordlab as swl
 from subwordlab.corpus import hold_out, lab_sentences, starter_sentences
-from subwordlab.corpus._named import resolve
-from subwordlab.corpus._starter import read_article, starter_articles
-from support import ROOT
+from subwordlab.corpus._starter import read_article
+from support import ROOT, Read
 
 SCRIPTS = {"en": "Latin", "ko": "Hangul", "bn": "Bengali"}
 
 
 def test_size_and_the_data_card_agree():
-    articles, sentences = len(starter_articles()), len(starter_sentences()["en"])
+    articles, sentences = len(swl.load_corpus("bnwiki")), len(starter_sentences()["en"])
     assert articles >= 100 and sentences >= 1200
     card = (ROOT / "data" / "README.md").read_text(encoding="utf-8")
     assert f"{articles} articles" in card and f"{sentences:,} sentences" in card
@@ -74,9 +73,9 @@ def test_a_broken_article_is_named(tmp_path):
     ],
 )
 def test_a_name_falls_back_on_the_starter_corpus_and_says_so(name, labels, capsys):
-    table = pq.read_table(resolve(name))
+    table = swl.load_corpus(name)
     assert "starter corpus" in capsys.readouterr().err
-    assert set(table["corpus"].to_pylist()) == labels
+    assert set(table["corpus"]) == labels
     assert table.column_names == ["id", "title", "url", "text", "corpus", "num_chars", "num_words"]
 
 
@@ -86,20 +85,22 @@ def put(workspace, name, table):
     return path
 
 
-def test_a_fetched_file_wins_except_over_starter(workspace, capsys):
-    path = put(workspace, "enko", {"text": ["Real."]})
-    assert resolve("enko") == path
-    assert "Wikipedia articles" in capsys.readouterr().err
-    assert resolve("starter") != path
+def test_a_fetched_file_wins_except_over_starter(workspace):
+    put(workspace, "enko", {"text": ["Real."]})
+    assert "Wikipedia articles" in Read("enko").said
+    assert Read("enko") == ["Real."] != Read("starter")
 
 
 def test_other_strings_are_no_names(workspace, tmp_path, monkeypatch):
-    assert [resolve(text) for text in ("sw", "a/b.txt", "", "한글")] == [None] * 4
-    path = put(workspace, "swwiki", {"text": ["Habari."]})
-    assert resolve("sw") == resolve("swwiki") == path
     monkeypatch.chdir(tmp_path)
+    for text in ("sw", "a/b.txt", "", "한글"):
+        with pytest.raises(swl.LabError, match="No file matches"):
+            Read(text)
+    put(workspace, "swwiki", {"text": ["Habari."]})
+    assert Read("sw") == Read("swwiki") == ["Habari."]
     (tmp_path / "sw").mkdir()
-    assert resolve("sw") is None
+    (tmp_path / "sw" / "mine.txt").write_text("My own.")
+    assert Read("sw") == ["My own."]
 
 
 @pytest.mark.parametrize("name", ["starter", "enko", "bnwiki"])

@@ -2,13 +2,13 @@
 
 import os
 import re
+import tomllib
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 import pytest
 
 import subwordlab as swl
-from subwordlab.course._book_settings import load_book
 from subwordlab.course.exercises import by_lab
 from support import ROOT, need, run_cli
 
@@ -17,7 +17,9 @@ pytestmark = pytest.mark.skipif(
     reason="runs every lab to build the book: set SUBWORDLAB_TEST_ALL=1",
 )
 
-PAGES = [page.rpartition(".")[0] + ".html" for page in load_book(ROOT).pages]
+BOOK = tomllib.loads((ROOT / "book.toml").read_text(encoding="utf-8"))
+SOURCES = [BOOK["front_page"], *(page for part in BOOK["parts"] for page in part["pages"])]
+PAGES = [page.rpartition(".")[0] + ".html" for page in SOURCES]
 LABS = [page for page in PAGES if re.match(r"labs/\d", page)]
 WIDER_THAN_THE_SCREEN = "document.documentElement.scrollWidth > innerWidth"
 

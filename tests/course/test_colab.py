@@ -12,8 +12,6 @@ import subwordlab as swl
 from subwordlab import _workspace
 from subwordlab.cli import main
 from subwordlab.course import _colab
-from subwordlab.course._book_settings import Repository
-from subwordlab.course._setup_cell import setup_cell
 from support import ROOT
 
 
@@ -59,8 +57,10 @@ def test_another_host_gets_no_button(clone):
         assert b"colab.research" not in content
 
 
-def test_the_cell_does_nothing_elsewhere(capsys):
-    code = TransformerManager().transform_cell(setup_cell(Repository(url="https://example.org/a")))
+def test_the_cell_does_nothing_elsewhere(clone, capsys):
+    lab = stamp(clone, "https://example.org/a")["00_tour.ipynb"]
+    code = TransformerManager().transform_cell(nbformat.reads(lab.decode(), 4).cells[1].source)
+    capsys.readouterr()
     names = {}  # with no get_ipython in it, reaching %pip would raise
     exec(code, names)
     assert names.keys() == {"__builtins__", "sys", "SOURCE", "USE_DRIVE"}
@@ -93,4 +93,4 @@ def test_drive_becomes_the_workspace(tmp_path, monkeypatch):
     assert mounted == []
     swl.course.set_up_colab(drive=True)
     assert mounted == [str(tmp_path)]
-    assert _workspace.workspace() == tmp_path / "MyDrive" / "subwordlab"
+    assert swl.set_workspace() == tmp_path / "MyDrive" / "subwordlab"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,9 +12,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from subwordlab.course._book_settings import Repository, load_book
-from subwordlab.course._notebooks import read_notebook, tagged
-from subwordlab.course._setup_cell import setup_cell, stamp_labs
+from subwordlab.cli import main
 from support import ROOT
 
 pytestmark = pytest.mark.skipif(
@@ -34,6 +33,10 @@ def run(*command, **options):
     result = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
+
+
+def read_notebook(path):
+    return nbformat.read(path, 4)
 
 
 class StandIn:
@@ -87,9 +90,10 @@ def clone(tmp_path_factory):
         shutil.copytree(ROOT / name, folder / name, ignore=skip)
     for name in ("pyproject.toml", "book.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, folder)
-    book = load_book(folder)
-    book.repository = Repository(url=folder.as_uri())
-    stamp_labs(book)
+    settings = (folder / "book.toml").read_text(encoding="utf-8")
+    addressed = re.sub(r"(?m)^url = .*", f'url = "{folder.as_uri()}"', settings)
+    (folder / "book.toml").write_text(addressed, encoding="utf-8")
+    assert main(["book", str(folder), "--stamp"]) == 0
     git = ["git", "-C", folder, "-c", "user.name=Test", "-c", "user.email=test@example.org"]
     run(*git, "init", "--initial-branch", "main")
     run(*git, "add", ".")
@@ -114,7 +118,7 @@ def lab_runs(colab, clone, tmp_path_factory):
 
     def execute(lab, folder):
         cells = read_notebook(clone / "labs" / lab).cells
-        return colab.execute([cell for cell in cells if not tagged(cell, "setup")], folder)
+        return colab.execute([cells[0], *cells[2:]], folder)
 
     with ThreadPoolExecutor(2) as pool:
         return {lab: pool.submit(execute, lab, tmp_path_factory.mktemp("lab")) for lab in LABS[1:]}
@@ -140,7 +144,8 @@ def test_lab_runs(lab_runs, lab):
 
 
 def test_with_no_address_the_cell_asks_for_the_wheel_and_installs_it(colab, clone, tmp_path):
-    cells = [nbformat.v4.new_code_cell(setup_cell(Repository()))]
+    cells = read_notebook(clone / "labs" / LABS[0]).cells[1:2]
+    cells[0].source = re.sub(r'SOURCE = ".*"', 'SOURCE = ""', cells[0].source)
     run("uv", "pip", "uninstall", "-p", colab.python, "subwordlab")
     [error], _ = colab.execute(cells, tmp_path)
     assert "Upload the course's wheel" in error

@@ -9,10 +9,8 @@ import nbformat
 import pytest
 
 import subwordlab as swl
-from subwordlab.course._judge import judge
-from subwordlab.course._source import solution_source
 from subwordlab.course.exercises import by_lab
-from support import ROOT
+from support import ROOT, printed
 
 NOTEBOOKS = {path.name[:2]: path for path in sorted((ROOT / "labs").glob("*.ipynb"))}
 EXERCISES = [(lab, exercise) for lab, exercises in by_lab().items() for exercise in exercises]
@@ -64,21 +62,21 @@ def test_has_hints_inputs_and_mistakes(lab, exercise):
 
 @every_exercise
 def test_the_solution_as_shown_passes_by_itself(lab, exercise):
-    source = solution_source(exercise)
+    source = printed(swl.solution, exercise.name)
     assert inspect.getsource(exercise.solution) in source
     assert "subwordlab.course" not in source
     namespace = {}
     exec(source, namespace)
-    verdict = judge(exercise, namespace[exercise.solution.__name__])
-    assert verdict.status == "passed", verdict.message
+    verdict = printed(swl.check, exercise.name, namespace[exercise.solution.__name__])
+    assert verdict.startswith("✓"), verdict
 
 
 @every_exercise
 def test_each_usual_mistake_fails_with_its_own_remark(lab, exercise):
     for mistake in exercise.mistakes:
-        verdict = judge(exercise, mistake.answer)
-        assert verdict.status == "failed", mistake.remark
-        assert mistake.remark in verdict.message, verdict.message
+        verdict = printed(swl.check, exercise.name, mistake.answer)
+        assert verdict.startswith("✗"), mistake.remark
+        assert mistake.remark in verdict, verdict
 
 
 @every_exercise

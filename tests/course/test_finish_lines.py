@@ -4,12 +4,10 @@ import ast
 
 import nbformat
 import pytest
-import regex
 from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, models
 
-from subwordlab._pipeline import CHUNK_PATTERN
 from subwordlab.course.exercises import _references as references
 from subwordlab.course.exercises._bpe import bpe_encode, train_bpe, train_bpe_fast, wordpiece_encode
 from subwordlab.course.exercises._toy import TOY
@@ -61,10 +59,11 @@ def test_viterbi_cuts_the_starter_corpus_as_sentencepiece_does():
         assert same_pieces(pieces, model.encode(line, out_type=str)), line
 
 
-def test_the_repaired_pattern_gives_the_chunks_that_training_uses():
+def test_the_repaired_pattern_gives_the_chunks_that_training_uses(four):
+    cutter = four["bpe_huggingface"].native.pre_tokenizer
     for line in references.starter_lines():
         chunks = [chunk.replace(" ", "▁") for chunk in pre_tokenize(line)]
-        assert chunks == regex.findall(CHUNK_PATTERN, line.replace(" ", "▁"))
+        assert chunks == [chunk for chunk, _ in cutter.pre_tokenize_str(line.replace(" ", "▁"))]
 
 
 @pytest.mark.parametrize("lab", ["04_bpe", "05_unigram"])

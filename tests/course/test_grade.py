@@ -1,19 +1,16 @@
 """Grading, with real kernels, on a class whose members each go wrong in their own way."""
 
 import csv
+import re
 import unicodedata
-from pathlib import Path
 
 import nbformat
 import psutil
 import pytest
 
+import subwordlab as swl
 from subwordlab.cli import main
-from subwordlab.course._grade import exercise_names, student_of
-from subwordlab.course._grade_run import run_submission
-from subwordlab.course._kernel import Kernels
-from subwordlab.course._source import solution_source
-from subwordlab.course.exercises import find
+from support import ROOT, printed
 
 IMPORT = "import subwordlab as swl"
 DEAF = """
@@ -24,13 +21,19 @@ while True: time.sleep(0.1)
 
 
 def solved(name):
-    return f"{solution_source(find(name))}\nswl.check({name!r}, {name})"
+    return f"{printed(swl.solution, name)}\nswl.check({name!r}, {name})"
 
 
 def submit(path, *sources):
     path.parent.mkdir(parents=True, exist_ok=True)
     cells = [nbformat.v4.new_code_cell(source) for source in sources]
     nbformat.write(nbformat.v4.new_notebook(cells=cells), path)
+
+
+def grade(folder, out, *options):
+    assert main(["grade", str(folder), "--out", str(out), *options]) == 0
+    with out.open(encoding="utf-8-sig", newline="") as file:
+        return {row["student"]: row for row in csv.DictReader(file)}
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +47,7 @@ def gradebook(tmp_path_factory):
         "open('left-behind.txt', 'w').close(); 1 / 0",
         "input()",
         first,
-        solution_source(find("merge_pair")),  # never checked
+        printed(swl.solution, "merge_pair"),  # never checked
     )
     submit(folder / "exits.ipynb", IMPORT, first, "exit()", "import os; os._exit(1)", second)
     submit(
@@ -60,17 +63,16 @@ def gradebook(tmp_path_factory):
     (folder / "truncated.ipynb").write_text('{"cells": [')
     (folder / "list.ipynb").write_text("[]")
     before = sorted(folder.rglob("*"))
-    out = tmp_path_factory.mktemp("grades") / "grades.csv"
-
-    assert main(["grade", str(folder), "--out", str(out)]) == 0
+    rows = grade(folder, tmp_path_factory.mktemp("grades") / "grades.csv")
     assert sorted(folder.rglob("*")) == before
-    with out.open(encoding="utf-8-sig", newline="") as file:
-        return {row["student"]: row for row in csv.DictReader(file)}
+    return rows
 
 
 def test_has_a_row_a_student_and_a_column_an_exercise(gradebook):
     assert set(gradebook) == {"김민준", "exits", "'=1+1", "essay", "truncated", "list"}
-    exercises = [f"04_{name}" for name in exercise_names({"04"})]
+    cells = nbformat.read(ROOT / "labs" / "04_bpe.ipynb", 4).cells
+    code = "".join(cell.source for cell in cells if cell.cell_type == "code")
+    exercises = [f"04_{name}" for name in re.findall(r'swl.check\("(\w+)"', code)]
     assert list(gradebook["exits"]) == ["student", *exercises, "total", "out_of", "notes"]
     assert {row["out_of"] for row in gradebook.values()} == {str(len(exercises))}
 
@@ -110,22 +112,23 @@ def test_endless_cells_are_stopped_with_their_children(tmp_path):
     )
     endless = "while True: print('flood' * 1000); time.sleep(0.001)"
     cells = [f"{IMPORT}; import time", DEAF, endless, spawn, solved("count_pairs")]
-    outcome = run_submission(Kernels(1), dict(enumerate(cells, 1)), ["count_pairs"], 600, 3)
+    submit(tmp_path / "ada.ipynb", *cells)
+    row = grade(tmp_path, tmp_path / "grades.csv", "--timeout=600", "--cell-timeout=3")["ada"]
 
-    assert outcome.passed == {"count_pairs"}
-    assert outcome.remarks == [
-        "cell 2 ran for over 3 s and would not stop",
-        "cell 3 was stopped after 3 s",
+    assert (row["04_count_pairs"], row["total"]) == ("1", "1")
+    assert row["notes"].split("; ") == [
+        "ada.ipynb: cell 2 ran for over 3 s and would not stop",
+        "ada.ipynb: cell 3 was stopped after 3 s",
     ]
     child = int(pid.read_text())
     assert not psutil.pid_exists(child) or psutil.Process(child).status() == psutil.STATUS_ZOMBIE
 
 
-def test_a_notebook_ends_when_its_time_is_up():
-    cells = {1: "import time; time.sleep(600)", 2: f"{IMPORT}\n{solved('count_pairs')}"}
-    outcome = run_submission(Kernels(1), cells, ["count_pairs"], 1, 600)
-    assert outcome.passed == set()
-    assert "the notebook's 1 s were up" in outcome.remarks[0]
+def test_a_notebook_ends_when_its_time_is_up(tmp_path):
+    submit(tmp_path / "ada.ipynb", "import time; time.sleep(600)", IMPORT, solved("count_pairs"))
+    row = grade(tmp_path, tmp_path / "grades.csv", "--timeout=1", "--cell-timeout=600")["ada"]
+    assert row["total"] == "0"
+    assert "the notebook's 1 s were up" in row["notes"]
 
 
 @pytest.mark.parametrize(
@@ -142,8 +145,10 @@ def test_a_notebook_ends_when_its_time_is_up():
         (unicodedata.normalize("NFD", "김민준.ipynb"), "김민준"),
     ],
 )
-def test_the_student_is_named_by_the_path(path, student):
-    assert student_of(Path(path)) == student
+def test_the_student_is_named_by_the_path(path, student, tmp_path):
+    (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / path).touch()
+    assert list(grade(tmp_path, tmp_path / "grades.csv")) == [student]
 
 
 @pytest.mark.parametrize(

@@ -11,15 +11,15 @@ from urllib.error import URLError
 from urllib.request import ProxyHandler, build_opener
 
 from subwordlab.cli import main
-from subwordlab.course._launch import find_labs
 from support import ROOT
 
 LABS = sorted(path.name for path in (ROOT / "labs").glob("*.ipynb"))
 
 
-def test_a_clone_opens_its_own_labs(monkeypatch):
+def test_a_clone_opens_its_own_labs(monkeypatch, capsys):
     monkeypatch.chdir(ROOT / "docs")
-    assert find_labs() == (ROOT, ROOT / "labs" / "00_tour.ipynb")
+    assert main(["lab", "--copy-only"]) == 0
+    assert capsys.readouterr() == (f"{ROOT / 'labs'}\n", "")
 
 
 def test_copies_never_replace_edits(tmp_path, monkeypatch, capsys):

@@ -1,7 +1,8 @@
 import pytest
+import yaml
 
 import subwordlab as swl
-from subwordlab.training._overrides import parse_overrides
+from subwordlab.cli import main
 
 
 @pytest.mark.parametrize("suffix", [".yaml", ".json"])
@@ -56,8 +57,10 @@ def test_a_bad_settings_file_is_named(tmp_path, content, message):
         ("tokenizer.training.train_extremely_large_corpus=true", {}),
     ],
 )
-def test_overrides(words, settings):
-    assert swl.TrainConfig(**parse_overrides(words.split()).settings) == swl.TrainConfig(**settings)
+def test_overrides(words, settings, capsys):
+    assert main(["train", "absent.txt", "print_config=true", *words.split()]) == 2
+    printed = yaml.safe_load(capsys.readouterr().err.partition("subwordlab: No file")[0])
+    assert swl.TrainConfig(**printed) == swl.TrainConfig(corpus="absent.txt", **settings)
 
 
 @pytest.mark.parametrize(
@@ -70,6 +73,6 @@ def test_overrides(words, settings):
         ("print_config=maybe", "true or false"),
     ],
 )
-def test_bad_overrides(words, message):
-    with pytest.raises(swl.LabError, match=message):
-        parse_overrides(words.split())
+def test_bad_overrides(words, message, capsys):
+    assert main(["train", *words.split()]) == 2
+    assert message in capsys.readouterr().err

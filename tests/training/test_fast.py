@@ -5,7 +5,6 @@ import polars as pl
 import pytest
 
 import subwordlab as swl
-from subwordlab.training import _train
 from subwordlab.training._seeds import seed_pieces
 
 
@@ -17,8 +16,8 @@ def test_seeds_are_stems_and_frequent_endings_weighted_by_the_text_they_cover():
     assert seed_pieces(words, limit=1, frequent=50)["word"].to_list() == ["▁the"]
 
 
-def test_auto_chooses_fast_above_its_limit_and_says_so(lines, monkeypatch, capsys):
-    monkeypatch.setattr(_train, "LARGEST_STOCK_CORPUS", 1000)
+def test_auto_chooses_fast_above_its_limit_and_says_so(lines, capsys):
+    lines = [*lines, " " * 4_000_000 + "end"]
     (tok,) = swl.train(lines, variants=["bpe_huggingface"], vocab_size=900).values()
     record = swl.training.load_records(tok.path.parent)["bpe_huggingface"]
     assert "Using method fast" in capsys.readouterr().err

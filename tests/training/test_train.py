@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import subwordlab as swl
-from subwordlab._variants import ALL_VARIANTS
 from support import run_cli
 
 BPE = ["bpe_huggingface", "bpe_spm"]
@@ -97,7 +96,8 @@ def test_a_change_of_script_is_no_cut_in_either_library():
 
 
 def test_the_other_variants(lines):
-    trained = swl.train(lines, variants=ALL_VARIANTS[4:], vocab_size=1500, lowercase=True)
+    others = ["word_huggingface", "wordpiece_huggingface", "word_spm", "char_spm"]
+    trained = swl.train(lines, variants=others, vocab_size=1500, lowercase=True)
     assert [tok.algorithm for tok in trained.values()] == ["word", "wordpiece", "word", "char"]
     assert trained["word_huggingface"].tokenize("The zzz") == ["▁the", "<unk>"]
     assert trained["word_spm"].tokenize("The zzz") == ["▁the", "<unk>"]

@@ -7,12 +7,10 @@ import pandas as pd
 import pytest
 import sentencepiece
 import tokenizers
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 import subwordlab as swl
-from subwordlab._spm_model import parse_model
-from subwordlab.views._portable import portable
-from subwordlab.views._tokens import token_row
-from subwordlab.views._view import asset
+from support import ROOT, data_of
 
 PITFALLS = [
     *("", " ", "\n", "কাল কুল কোল", "আমি বাংলায় বই পড়ি", "한글", "ㅋㅋ ㈜ m²", "উদ্\u200cযাপন"),
@@ -31,6 +29,10 @@ PITFALLS = [
 ]
 
 
+def portable(tok):
+    return data_of(swl.explore(tok, ["a"]))["models"][0]
+
+
 def random_texts(count):
     dice, alphabet = random.Random(0), sorted(set("".join(PITFALLS)))
     return ["".join(dice.choices(alphabet, k=dice.randint(1, 12))) for _ in range(count)]
@@ -39,7 +41,8 @@ def random_texts(count):
 @pytest.fixture(scope="module")
 def in_page(browser):
     page = browser.new_page()
-    page.add_script_tag(content=asset("base.js") + asset("encoder.js"))
+    for name in ("base.js", "encoder.js"):
+        page.add_script_tag(path=ROOT / "helpers" / "subwordlab" / "views" / "static" / name)
 
     def run(tok, texts, keep="token.id"):
         script = f"""(given) => {{
@@ -80,13 +83,14 @@ def test_ids_equal_pythons_on_awkward_text(in_page, four, variant):
 def test_the_page_describes_tokens_as_python_does(in_page, four, variant):
     texts = [text for rows in swl.corpus.starter_sentences().values() for text in rows[:20]]
     texts += ["🙂 a", "  two  spaces ", "a\tb\n", "ন\u09df", "똠"]
-    expected = [token_row("", four[variant], text)["tokens"] for text in texts]
+    views = (swl.views.show_tokens(four[variant], text) for text in texts)
+    expected = [data_of(view)["rows"][0]["tokens"] for view in views]
     assert in_page(four[variant], texts, "token") == expected
 
 
 def test_ties_fall_as_in_sentencepieces_float32(in_page, four, real_lines):
     """Training rounds scores so that their sums are exact. Here they are not."""
-    model = parse_model(four["unigram_spm"].native.serialized_model_proto())
+    model = ModelProto.FromString(four["unigram_spm"].native.serialized_model_proto())
     for piece in model.pieces:
         piece.score = round(piece.score) * 1.0123457
     tok = swl.Tokenizer(sentencepiece.SentencePieceProcessor(model_proto=model.SerializeToString()))

@@ -10,7 +10,7 @@ import pytest
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 import subwordlab as swl
-from subwordlab.views._samples import disagreement, gather
+from support import data_of
 
 
 def test_compare_tokens_pads_a_column_for_each(four):
@@ -37,7 +37,7 @@ def test_the_stepper_learns_hugging_faces_merges(language):
     native = Tokenizer(models.BPE())
     native.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
     native.train_from_iterator(words.elements(), trainers.BpeTrainer(show_progress=False))
-    steps = swl.views.merge_stepper(words, merges=200)._data["steps"][:-1]
+    steps = data_of(swl.views.merge_stepper(words, merges=200))["steps"][:-1]
     assert any(step["tied"] > 1 for step in steps)
     merges = json.loads(native.to_str())["model"]["merges"]
     assert [list(step["pairs"][0][:2]) for step in steps] == merges[:200]
@@ -53,16 +53,20 @@ def test_every_view_has_a_short_text_form(four):
 
 
 def test_samples_are_ranked_by_disagreement(four):
-    assert disagreement({"a": four["bpe_spm"], "b": four["bpe_spm"]}, "unbelievably") == 0
     hard = "unbelievably incomprehensible photosynthesizers"
     for texts in (["the", hard], pd.DataFrame({"id": [1, 2], "text": ["the", hard]})):
-        (samples,) = gather(four, texts)
+        (samples,) = data_of(swl.explore(four, texts))["groups"]
         assert samples["texts"][samples["disputed"][0]] == hard
+    twins = {"a": four["bpe_spm"], "b": four["bpe_spm"]}
+    assert data_of(swl.explore(twins, ["the", hard]))["groups"][0]["disputed"] == [0, 1]
 
 
 def test_a_draw_of_parallel_samples_stays_aligned(four):
     texts = {language: [f"{language} {i}" for i in range(500)] for language in ("x", "y")}
-    x, y = ([text[2:] for text in group["texts"]] for group in gather(four, texts))
+    x, y = (
+        [text[2:] for text in group["texts"]]
+        for group in data_of(swl.explore(four, texts))["groups"]
+    )
     assert x == y and len(x) == 200
 
 

@@ -10,8 +10,8 @@ import time
 import nbformat
 import pytest
 
-from subwordlab.views._samples import gather
-from support import need
+import subwordlab as swl
+from support import data_of, need
 
 CELLS = [
     "import subwordlab as swl\nfour = swl.load_tokenizers({run!r})",
@@ -80,7 +80,7 @@ def test_the_views_answer_in_jupyterlab(browser, notebook_url, four):
     page.keyboard.press("ArrowDown")  # JupyterLab would move to the next cell
     expect(page.locator(".token:focus")).to_have_attribute("data-row", "1")
 
-    korean = gather(four, None)[1]
+    korean = data_of(swl.explore(four))["groups"][1]
     page.get_by_role("button", name="한국어").click()
     page.get_by_role("button", name="Most disagreement").click()
     expect(box).to_have_value(korean["texts"][korean["disputed"][0]], **patient)

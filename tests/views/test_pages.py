@@ -8,8 +8,8 @@ import pytest
 import sentencepiece
 
 import subwordlab as swl
-from subwordlab.views._samples import gather
 from subwordlab.views._widget import matches
+from support import data_of
 
 TOY = {"play": 6, "plays": 3, "played": 4, "stay": 5, "stayed": 2, "replay": 2, "rest": 3}
 MARKUP = "<img src=x onerror=alert(1)></script><!--<script> $x$ =1+1"
@@ -34,7 +34,8 @@ def test_typing_shows_every_tokenizers_ids_and_counts(open_page, four):
 
 
 def test_the_sample_buttons(open_page, four):
-    page, (english, korean, _) = open_page(swl.explore(four)), gather(four, None)
+    view = swl.explore(four)
+    page, (english, korean, _) = open_page(view), data_of(view)["groups"]
     box = page.locator("textarea")
     page.get_by_role("button", name="English").click()
     index = english["texts"].index(box.input_value())
