@@ -6,7 +6,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.14
-  - charset-normalizer>=3.3
+  - chardet>=5.2
   - datasets>=4.0
   - filelock>=3.13
   - fonttools>=4.40
@@ -16,7 +16,6 @@ dependencies:
   - jupyter_client>=7.4
   - jupyterlab>=4.0
   - matplotlib-base>=3.10
-  - nbclient>=0.10
   - nbformat>=5.10
   - nltk>=3.9.1
   - numpy>=2.0
@@ -29,7 +28,6 @@ dependencies:
   - pydantic>=2.7
   - pyyaml>=6.0
   - regex>=2024.11.6
-  - requests>=2.32
   - tokenizers>=0.22,<1
   - tqdm>=4.66
   - python-xxhash>=3.4

@@ -4,7 +4,9 @@ import io
 import json
 import re
 import threading
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,6 +18,7 @@ SHARDS, GROUPS, ROWS = 3, 6, 10
 _HEADINGS = {"en": "References", "ko": "각주", "bn": "তথ্যসূত্র", "sw": "Marejeo"}
 
 
+@cache
 def _shard(language, shard):
     """Articles as the dump has them. An id is `shard-group-row`, and every fifth is a stub."""
     corpus = starter_sentences()
@@ -33,11 +36,16 @@ def _shard(language, shard):
 
 
 class LoopbackHub(ThreadingHTTPServer):
-    """`fault(path)` may return a status, "cut", "whole" or "portal" for a request."""
+    """`fault(path)` may return a status, "limit", "cut", "whole" or "portal" for a request.
 
-    def __init__(self):
+    Files are sent on to `storage`, which is this server unless a test names another.
+    """
+
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.files = {
             f"20231101.{language}/train-{shard:05}-of-{SHARDS:05}.parquet": _shard(language, shard)
             for language in _HEADINGS
@@ -47,7 +55,11 @@ class LoopbackHub(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def reset(self):
-        self.fault, self.requests, self.sent = lambda path: None, [], 0
+        self.fault, self.requests, self.sent, self.storage = lambda path: None, [], 0, self.url
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -55,25 +67,32 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        files = self.server.files
-        self.server.requests.append((self.path, self.headers))
-        self.fault = self.server.fault(self.path)
-        api = self.path.removeprefix("/api/datasets/wikimedia/wikipedia/")
-        name = self.path.removeprefix(f"/datasets/wikimedia/wikipedia/resolve/{COMMIT}/")
+        files, path = self.server.files, unquote(urlsplit(self.path).path)
+        self.server.requests.append((path, self.headers))
+        self.fault = self.server.fault(path)
+        api = path.removeprefix("/api/datasets/wikimedia/wikipedia/")
+        name = path.removeprefix(f"/datasets/wikimedia/wikipedia/resolve/{COMMIT}/")
         if isinstance(self.fault, int):
             self.answer(self.fault)
+        elif self.fault == "limit":
+            bucket = "api" if api != path else "resolvers"
+            self.answer(429, RateLimit=f'"{bucket}";r=0;t=120')
         elif self.fault == "portal":
             self.answer(200, b"<html>Sign in</html>")
         elif api in ("revision/main", f"revision/{COMMIT}"):
             siblings = [{"rfilename": path} for path in ["README.md", *files]]
-            self.answer(200, json.dumps({"sha": COMMIT, "siblings": siblings}).encode())
+            info = {"id": "wikimedia/wikipedia", "sha": COMMIT, "siblings": siblings}
+            self.answer(200, json.dumps(info).encode())
         elif api.startswith(f"tree/{COMMIT}/"):
-            inside = [path for path in files if path.startswith(api.split("/")[2] + "/")]
-            listing = [{"type": "file", "path": path, "size": len(files[path])} for path in inside]
+            listing = [
+                {"type": "file", "path": path, "size": len(content), "oid": COMMIT}
+                for path, content in files.items()
+                if path.startswith(api.split("/")[2] + "/")
+            ]
             self.answer(200, json.dumps(listing).encode())
         elif name in files:  # the Hub sends large files on to its storage
-            self.answer(302, Location=f"{self.server.url}/storage/{name}")
-        elif content := files.get(self.path.removeprefix("/storage/")):
+            self.answer(302, Location=f"{self.server.storage}/storage/{name}")
+        elif content := files.get(path.removeprefix("/storage/")):
             first, last = map(int, re.findall(r"\d+", self.headers["Range"]))
             if self.fault == "whole":
                 self.answer(200, content)

@@ -2,12 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from subwordlab._errors import LabError
-from subwordlab._lazy import lazy_names
-from subwordlab._variants import VARIANTS
-from subwordlab._workspace import set_workspace
+from subwordlab._base import LabError, __version__, lazy_names, set_workspace
 
 if TYPE_CHECKING:
+    from subwordlab import batches, corpus, course, metrics, training, views
     from subwordlab.corpus import (
         export_sentence_chunk_files,
         fetch_wikipedia,
@@ -17,11 +15,9 @@ if TYPE_CHECKING:
     )
     from subwordlab.course import check, hint, solution
     from subwordlab.metrics import evaluate
-    from subwordlab.tokenizer import Tokenizer, load_tokenizer
+    from subwordlab.tokenizer import VARIANTS, Tokenizer, load_tokenizer
     from subwordlab.training import TrainConfig, load_tokenizers, train
     from subwordlab.views import compare_tokens, explore
-
-__version__ = "0.1.0"
 
 __all__ = [
     "VARIANTS",
@@ -45,34 +41,8 @@ __all__ = [
     "train",
 ]
 
-__getattr__, _ = lazy_names(
-    __name__,
-    {
-        "batches": ".batches",
-        "corpus": ".corpus",
-        "course": ".course",
-        "metrics": ".metrics",
-        "training": ".training",
-        "views": ".views",
-        "export_sentence_chunk_files": ".corpus",
-        "fetch_wikipedia": ".corpus",
-        "load_corpus": ".corpus",
-        "sample_and_combine": ".corpus",
-        "split_sentences": ".corpus",
-        "check": ".course",
-        "hint": ".course",
-        "solution": ".course",
-        "evaluate": ".metrics",
-        "Tokenizer": ".tokenizer",
-        "load_tokenizer": ".tokenizer",
-        "TrainConfig": ".training",
-        "load_tokenizers": ".training",
-        "train": ".training",
-        "compare_tokens": ".views",
-        "explore": ".views",
-    },
-)
+__getattr__, _ = lazy_names(__name__)
 
 
 def __dir__() -> list[str]:
-    return sorted({*__all__, "batches", "corpus", "course", "metrics", "training", "views"})
+    return [*__all__, "batches", "corpus", "course", "metrics", "training", "views"]

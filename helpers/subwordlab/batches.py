@@ -9,19 +9,23 @@ from typing import Any, Literal
 
 import numpy as np
 
-from subwordlab._errors import LabError, suggest
-from subwordlab._examples import Encoder, Example, Keep, Side, require_count
-from subwordlab.corpus._reading import Reading
-from subwordlab.tokenizer import Tokenizer, _check_text
+from subwordlab._base import LabError, import_extra, require_count, require_text, suggest, warn
+from subwordlab.corpus import located
+from subwordlab.corpus.reading import Corpus, Reading, as_dicts, rows
+from subwordlab.tokenizer import Tokenizer
 
 __all__ = ["bits_per_byte", "collate", "encode_rows", "padded_batches"]
 
 _IGNORED = -100  # the label that torch's and transformers' losses leave out
+_ROWS = 256  # encoded in one call: enough for the libraries' threads, and soon done
 Tensors = Literal["numpy", "torch"]
+Example = dict[str, Any]
+Convert = Callable[[Any], Any]
+Keep = str | Sequence[str] | Mapping[str, Convert]
 
 
 def encode_rows(
-    source: Any,
+    source: Corpus,
     tokenizer: Tokenizer,
     *,
     max_length: int | None = None,
@@ -36,12 +40,13 @@ def encode_rows(
     where: Mapping[str, Any] | None = None,
     encoding: str | None = None,
     bad_bytes: Literal["error", "skip"] = "error",
+    header: bool | None = None,
 ) -> Iterator[Example]:
     """Yield `{"input_ids": [...]}` for each row of a corpus or stream, reading a part at a time.
 
-    `source` and its reading options are those of `train`; `columns` names the columns of a table
-    that has no header. `max_length` cuts long rows, and leaves room for the tokens that `bos` and
-    `eos` add. `keep` lists columns to carry along, or maps each to a function such as `int`.
+    `source` and its reading options are those of `train`. `max_length` cuts long rows, and leaves
+    room for the tokens that `bos` and `eos` add. `keep` lists columns to carry along, or maps each
+    to a function such as `int`.
 
     `labels=True` adds the ids again as `labels`, for a language model. `target_column` makes the
     `labels` from a second text instead, with `target_tokenizer` if that is given. A target gets no
@@ -53,16 +58,32 @@ def encode_rows(
         raise LabError("labels=True and target_column would both make the labels. Give only one.")
     if target_tokenizer is not None and target_column is None:
         raise LabError("target_tokenizer has no text to encode. Give target_column too.")
-    sides = {"input_ids": Side(tokenizer, max_length, bos=bos, eos=eos)}
+    sides = {"input_ids": _Side(tokenizer, max_length, bos=bos, eos=eos)}
     if target_column is not None:
         writer = tokenizer if target_tokenizer is None else target_tokenizer
-        sides["labels"] = Side(writer, max_length, bos=False, eos=eos)
-    reading = Reading(text_column, where, encoding, bad_bytes, columns)
-    return Encoder(sides, target_column, keep, labels, reading).examples(source)
+        sides["labels"] = _Side(writer, max_length, bos=False, eos=eos)
+    kept = _kept(keep, made={*sides, "attention_mask", *["labels"] * labels})
+    reading = Reading(text_column, where, encoding, bad_bytes, header, columns)
+    texts = dict(zip(sides, (None, target_column), strict=False))
+
+    def examples() -> Iterator[Example]:
+        for batch in rows(located(source), reading, texts, list(kept)):
+            for start in range(0, len(batch["input_ids"]), _ROWS):
+                part = {name: cells[start : start + _ROWS] for name, cells in batch.items()}
+                part |= {name: side.encode(part[name]) for name, side in sides.items()}
+                part |= {name: _converted(name, part[name], kept[name]) for name in kept}
+                if labels:
+                    part["labels"] = [list(ids) for ids in part["input_ids"]]
+                yield from as_dicts(part)
+        for name, side in sides.items():
+            if side.cut:
+                warn(f"Cut {side.cut:,} of {reading.account.read:,} rows of {name} to max_length.")
+
+    return examples()
 
 
 def padded_batches(
-    source: Any,
+    source: Corpus,
     tokenizer: Tokenizer,
     *,
     batch_size: int = 32,
@@ -117,12 +138,12 @@ def collate(
     if length is not None:
         require_count("length", length)
     convert = _converter(tensors)
-    rows = list(examples)
-    if not rows or not all(isinstance(row, Mapping) and "input_ids" in row for row in rows):
+    given = list(examples)
+    if not given or not all(isinstance(row, Mapping) and "input_ids" in row for row in given):
         raise LabError('collate takes a list of examples, each like {"input_ids": [5, 6, 7]}.')
-    if any(row.keys() != rows[0].keys() for row in rows):
+    if any(row.keys() != given[0].keys() for row in given):
         raise LabError("The examples have different columns. Give each the same ones.")
-    table = {name: [row[name] for row in rows] for name in rows[0]}
+    table = {name: [row[name] for row in given] for name in given[0]}
     ids = table.pop("input_ids")
     batch: dict[str, Any] = {"input_ids": _padded("input_ids", ids, pad_id, length)}
     masks = table.pop("attention_mask", None) or [[1] * len(row) for row in ids]
@@ -148,11 +169,59 @@ def bits_per_byte(nats: float, texts: str | Iterable[str]) -> float:
         )
     size = 0
     for text in [texts] if isinstance(texts, str | bytes) else texts:
-        _check_text(text)
+        require_text(text)
         size += len(unicodedata.normalize("NFC", text).encode())
     if not size:
         raise LabError("The texts are empty. Give the texts on which the loss was summed.")
     return float(nats) / math.log(2) / size
+
+
+class _Side:
+    """How one text of a row, the source or the target, becomes ids."""
+
+    def __init__(self, tokenizer: Tokenizer, max_length: int | None, *, bos: bool, eos: bool):
+        if not isinstance(tokenizer, Tokenizer):
+            raise LabError(
+                f"The tokenizer is a {type(tokenizer).__name__}. Give one subwordlab Tokenizer, "
+                "such as train(...)['unigram_spm'] or Tokenizer(your_own)."
+            )
+        self.tokenizer = tokenizer
+        self.before, self.after = tokenizer.encode("", bos=bos), tokenizer.encode("", eos=eos)
+        markers = len(self.before + self.after)
+        if max_length is not None:
+            require_count("max_length", max_length, least=markers + 1)
+        self.room = None if max_length is None else max_length - markers
+        self.cut = 0
+
+    def encode(self, texts: list[str]) -> list[list[int]]:
+        encoded = self.tokenizer.encode(texts)
+        if self.room is not None:
+            self.cut += sum(len(ids) > self.room for ids in encoded)
+        return [self.before + ids[: self.room] + self.after for ids in encoded]
+
+
+def _kept(keep: Keep, made: set[str]) -> dict[str, Convert | None]:
+    names = [keep] if isinstance(keep, str) else keep
+    kept = {name: keep[name] if isinstance(keep, Mapping) else None for name in names}
+    for name, function in kept.items():
+        if name in made:
+            raise LabError(f"Cannot keep {name!r}: the batch makes its own. Rename the column.")
+        if function is not None and not callable(function):
+            raise LabError(f"keep maps {name!r} to {function!r}. Give a function, such as int.")
+    return kept
+
+
+def _converted(name: str, values: list[Any], function: Convert | None) -> list[Any]:
+    converted = []
+    for value in values:
+        try:
+            converted.append(function(value) if function else value)
+        except (LookupError, TypeError, ValueError) as error:
+            raise LabError(
+                f"Cannot convert {value!r} in the column {name!r} ({error}). "
+                "Mend the cell, or give keep a function that takes it."
+            ) from error
+    return converted
 
 
 def _check_padding(pad_id: object) -> None:
@@ -168,29 +237,23 @@ def _converter(tensors: str) -> Callable[[np.ndarray], Any]:
         return lambda array: array
     if tensors != "torch":
         raise LabError(f"tensors cannot be {tensors!r}. Give 'numpy' or 'torch'.")
-    try:
-        import torch
-    except ImportError as error:
-        raise LabError(
-            f"tensors='torch' needs torch, which cannot be imported ({error}). "
-            'In your clone of subwordlab, run: pip install ".[models]"'
-        ) from error
+    torch = import_extra("torch", "models", "tensors='torch'")
     # torch's layers compute in 32 bits, and refuse a target in 64.
     return lambda a: torch.from_numpy(a.astype(np.float32) if a.dtype == np.float64 else a)
 
 
 def _padded(name: str, values: list[Any], filling: int | None, length: int | None) -> np.ndarray:
-    rows = [np.asarray(value) for value in values]
-    if any(row.ndim != 1 or (row.size and row.dtype.kind not in "iub") for row in rows):
+    arrays = [np.asarray(value) for value in values]
+    if any(row.ndim != 1 or (row.size and row.dtype.kind not in "iub") for row in arrays):
         raise LabError(f"Cannot pad {name}: a row is no list of whole numbers. Encode it first.")
-    longest = max(map(len, rows))
+    longest = max(map(len, arrays))
     if length is not None and longest > length:
         raise LabError(
             f"Cannot pad {name} to {length}: a row has {longest}. "
             "Give a greater length, or cut the rows with max_length when you encode them."
         )
-    array = np.full((len(rows), longest if length is None else length), filling, dtype=np.int64)
-    for place, row in zip(array, rows, strict=True):
+    array = np.full((len(arrays), longest if length is None else length), filling, dtype=np.int64)
+    for place, row in zip(array, arrays, strict=True):
         place[: len(row)] = row
     return array
 

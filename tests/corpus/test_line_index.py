@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from subwordlab import LabError
-from subwordlab.corpus import LineIndex, _limits
+from subwordlab.corpus import LineIndex
+from subwordlab.corpus.reading import _limits
 from support import need
 
 LINES = [f"{n} 서울 ঢাকা" for n in range(2000)]

@@ -18,7 +18,7 @@ import pytest
 
 import subwordlab as swl
 from subwordlab import LabError
-from subwordlab.corpus import _limits
+from subwordlab.corpus.reading import _limits
 from support import Read, run_cli
 
 LINES = [f"{n} 서울 ঢাকা {n * n}" for n in range(300)]

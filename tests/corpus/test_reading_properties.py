@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from subwordlab import LabError
-from subwordlab.corpus import _limits
+from subwordlab.corpus.reading import _limits
 from support import Read
 
 LETTERS = "ab1가똠ক্ি।\u200c🙂\u2028\x85 \t\"',;|\\[]{}#"

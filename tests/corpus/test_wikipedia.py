@@ -1,22 +1,25 @@
 import socket
+import ssl
+import time
 from collections import Counter
 from itertools import count
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import trustme
 
 import subwordlab as swl
-from loopback_hub import COMMIT, SHARDS, LoopbackHub
-from subwordlab.corpus import _hub, _wikipedia
+from loopback_hub import COMMIT, GROUPS, SHARDS, LoopbackHub
+from subwordlab.corpus import _wikipedia
 from subwordlab.corpus._prose import prose_of
+from support import run_cli
 
 
 @pytest.fixture(scope="module")
 def running():
     with LoopbackHub() as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture(autouse=True)
@@ -26,8 +29,21 @@ def server(running, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
     monkeypatch.delenv("HF_TOKEN", raising=False)
-    monkeypatch.setattr(_hub, "_WAITS", (0, 0))
     return running
+
+
+@pytest.fixture(autouse=True)
+def waits(monkeypatch):
+    """The seconds that the fetch would have slept."""
+    monkeypatch.setattr(time, "sleep", (asked := []).append)
+    return asked
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{deaf.getsockname()[1]}"
 
 
 def ids(path):
@@ -160,13 +176,63 @@ def test_offline_fails_with_no_request(server, monkeypatch):
     assert not server.requests
 
 
-def test_no_network_fails_with_no_retry(monkeypatch):
-    monkeypatch.setattr(_hub.time, "sleep", lambda _: pytest.fail("it waited to try again"))
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{deaf.getsockname()[1]}")
-        with pytest.raises(swl.LabError, match="no answer.*starter corpus"):
-            swl.fetch_wikipedia()
+def test_no_network_fails_with_no_retry(monkeypatch, closed_port, waits):
+    monkeypatch.setenv("HF_ENDPOINT", closed_port)
+    with pytest.raises(swl.LabError, match="no answer.*starter corpus"):
+        swl.fetch_wikipedia()
+    assert waits == []
+
+
+def test_a_saved_login_is_sent(server, tmp_path):
+    (tmp_path / "token").write_text("made-up")
+    done = run_cli("fetch", "sw", "--articles", 1, env={"HF_HOME": str(tmp_path)})
+    assert done.returncode == 0, done.stderr
+    sent = {headers["Authorization"] for path, headers in server.requests if "/datasets/" in path}
+    assert sent == {"Bearer made-up"}
+
+
+@pytest.mark.parametrize("where", ["/revision/main", f"/revision/{COMMIT}", "/tree/", "/resolve/"])
+def test_a_rate_limit_is_waited_out_with_a_note(server, waits, capfd, where):
+    server.fault = lambda path: "limit" if where in path and sum(waits) < 120 else None
+    assert len(ids(swl.fetch_wikipedia("sw", articles=20))) == 20
+    assert waits == [121]
+    said = capfd.readouterr().err
+    assert "Waiting 121 s for the Hub's rate limit" in said and "http" not in said
+
+
+def test_a_row_group_costs_one_request_and_a_footer_about_one(server):
+    swl.fetch_wikipedia("enko")
+    asked = Counter(path.split("/")[1] for path, _ in server.requests if "/datasets/" in path)
+    assert asked["api"] <= 4
+    assert asked["datasets"] <= 2 * SHARDS * (GROUPS + 1) + 2
+
+
+def test_a_storage_host_that_does_not_answer_is_named(server, closed_port):
+    server.storage = closed_port
+    host = closed_port.removeprefix("http://")
+    with pytest.raises(swl.LabError, match=rf"storage host {host} is blocked.*\*\.hf\.co"):
+        swl.fetch_wikipedia("sw")
+
+
+def test_a_storage_host_that_refuses_is_named(server):
+    with LoopbackHub() as storage:
+        storage.fault, server.storage = lambda path: 403, storage.url
+        with pytest.raises(swl.LabError, match=r"storage host .* is blocked \(HTTP 403\)"):
+            swl.fetch_wikipedia("sw")
+
+
+@pytest.mark.parametrize("role", ["hub", "storage"])
+def test_an_untrusted_certificate_gets_a_remedy_that_works(server, monkeypatch, tmp_path, role):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "network.pem")
+    with LoopbackHub(tls) as secure:
+        server.storage = secure.url
+        monkeypatch.setenv("HF_ENDPOINT", secure.url if role == "hub" else server.url)
+        with pytest.raises(swl.LabError, match="not trust the certificate.*SSL_CERT_FILE"):
+            swl.fetch_wikipedia("sw")
+        done = run_cli("fetch", "sw", env={"SSL_CERT_FILE": str(tmp_path / "network.pem")})
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize(

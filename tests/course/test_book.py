@@ -10,11 +10,11 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 
 from subwordlab import LabError
 from subwordlab.cli import main
-from subwordlab.course import _book, _book_api
-from subwordlab.course._book_pages import _without_html, provenance, relink
-from subwordlab.course._book_run import faults_in, run_page, surroundings
-from subwordlab.course._book_settings import Book, Repository, load_book
 from subwordlab.course._kernel import Kernels
+from subwordlab.course.book import _api, _build
+from subwordlab.course.book._pages import _without_html, provenance, relink
+from subwordlab.course.book._run import faults_in, run_page, surroundings
+from subwordlab.course.book._settings import Book, Repository, load_book
 from support import ROOT, need
 
 SETTINGS = """
@@ -34,8 +34,8 @@ def test_every_lab_and_page_of_the_manual_is_in_the_book():
 
 
 def test_every_public_name_has_a_docstring_and_an_entry():
-    reference = _book_api.reference()
-    for objects in _book_api.public_names().values():
+    reference = _api.reference()
+    for objects in _api.public_names().values():
         for name, value in objects.items():
             assert re.search(rf"{{py:\w+}} {name}\b", reference)
             assert not callable(value) or value.__doc__, name
@@ -147,18 +147,18 @@ def test_a_missing_page_and_a_folder_in_the_way_are_refused(tmp_path):
     need("jupyter_book")
     book = Book(root=tmp_path, front_page="index.md")
     with pytest.raises(LabError, match="lists index.md"):
-        _book.build_book(book)
+        _build.build_book(book)
     (tmp_path / "index.md").touch()
     (tmp_path / "html").mkdir()
     with pytest.raises(LabError, match="is in the way"):
-        _book.build_book(book, out=tmp_path)
+        _build.build_book(book, out=tmp_path)
 
 
 def test_the_preview_serves_the_site_and_refuses_a_taken_port(tmp_path):
     (tmp_path / "index.html").write_text("the book")
-    with _book.preview_server(tmp_path, 0) as server:
+    with _build.preview_server(tmp_path, 0) as server:
         threading.Thread(target=server.handle_request, daemon=True).start()
         with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{server.server_port}") as page:
             assert page.read() == b"the book"
         with pytest.raises(LabError, match="--port"):
-            _book.serve(tmp_path, server.server_port)
+            _build.serve(tmp_path, server.server_port)

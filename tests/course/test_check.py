@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import subwordlab as swl
-from subwordlab.course import _exercises
+from subwordlab.course import _check
 from subwordlab.course._compare import difference, equal
 from subwordlab.course._judge import judge
 from subwordlab.course.exercises import find
@@ -146,11 +146,11 @@ def test_a_result_of_any_shape_gets_a_verdict(name, result):
 def test_the_latest_answer_is_remembered(check):
     check("count_pairs", count_pairs)
     check("count_pairs", None)
-    assert _exercises.latest_answers["count_pairs"] is None
+    assert _check.latest_answers["count_pairs"] is None
 
 
 def test_hints_grow_one_by_one(capsys, monkeypatch):
-    monkeypatch.setattr(_exercises, "_hints_shown", Counter())
+    monkeypatch.setattr(_check, "_hints_shown", Counter())
     shown = []
     for _ in range(4):
         swl.hint("viterbi")

@@ -9,7 +9,7 @@ import pytest
 from IPython.core.inputtransformer2 import TransformerManager
 
 import subwordlab as swl
-from subwordlab import _workspace
+from subwordlab._base import _workspace
 from subwordlab.cli import main
 from subwordlab.course import _colab
 from support import ROOT

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import subwordlab as swl
-from subwordlab.training._seeds import seed_pieces
+from subwordlab.training._fast import seed_pieces
 
 
 def test_seeds_are_stems_and_frequent_endings_weighted_by_the_text_they_cover():

@@ -1,8 +1,10 @@
 """Word lists that tell the full stop of an abbreviation from the end of a sentence."""
 
+import unicodedata
+
 
 def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+    return frozenset(unicodedata.normalize("NFC", text).split())
 
 
 # These lead into the next word, so they end no sentence.
@@ -11,25 +13,44 @@ LEADING = _words(
     "Sgt Cpl Pvt Brig Md Mme Mlle Sra Mt Ft e.g i.e E.g I.e cf Cf viz vs v ca c b d r fl "
     "approx esp incl pl sg abbr trans "
     "ড ডা রেভা গভ মো মোহা মোসা মোছা মু মুহা প্রফে অধ্যা অ্যাড এড লে জে ব্রি ক্যা মে মি আনু পৃ দ্র "
-    "বি.দ্র डॉ प्रो पं"
+    "বি.দ্র डॉ प्रो पं श्रीमती திரு திருமதி"
 )
 
 # These may end a sentence, and the next word decides.
 TRAILING = _words(
-    "etc al Jr Sr St Inc Ltd Co Corp Bros Dept Univ Ave Rd Blvd Esq ed eds est var spp subsp "
+    "etc Jr Sr St Inc Ltd Co Corp Bros Dept Univ Ave Rd Blvd Esq ed eds spp subsp "
     "Calif Mass Fla "
     "খ্রি খ্রী খৃ খ্রিস্টপূ পূ হি কিমি সেমি মিমি কেজি লি প্রা কোং সা রা আ রহ অব নং মৃ"
 )
 
 # These are abbreviations only before a number: "No. 5", "Jan. 3".
 BEFORE_NUMBER = _words(
-    "No Nos no nos Vol vol vols Fig fig Figs Eq Op op p pp Art art Ch ch Sec sec Rs Tk "
+    "No Nos no nos Vol vol vols Fig fig Figs Eq Op op p pp Art art Ch ch Sec sec Rs Tk est "
     "Jan Feb Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec"
 )
 
-# Bengali writes an initial as the English letter's name: এ. কে. ফজলুল হক.
-BENGALI_INITIALS = _words(
-    "এ বি সি ডি ই এফ জি এইচ আই জে কে এল এম এন ও পি কিউ আর এস টি ইউ ভি ডব্লিউ ডাব্লিউ এক্স ওয়াই জেড"
+# Indic scripts write an initial as one syllable, or as the English letter's name: এ. কে. ফজলুল হক.
+LETTER_NAMES = _words(
+    "এফ এইচ আই এল এম এন কিউ আর এস ইউ ডব্লিউ ডাব্লিউ এক্স ওয়াই জেড "
+    "एफ एच आई एल एम एन आर एस डब्ल्यू एक्स वाई जेड "
+    "ਐਫ ਐਚ ਆਈ ਐਲ ਐਮ ਐਨ ਆਰ ਐਸ ਐੱਮ ਐੱਨ ਐੱਸ એફ એચ આઈ એલ એમ એન આર એસ ଏଲ ଏମ ଏନ ଆର ଏସ "
+    "எஃப் எச் ஹெச் எல் எம் என் ஆர் எஸ் எக்ஸ் ஒய் ఎఫ్ హెచ్ ఎల్ ఎమ్ ఎన్ ఆర్ ఎస్ వై "
+    "ಎಫ್ ಎಚ್ ಹೆಚ್ ಎಲ್ ಎಮ್ ಎನ್ ಆರ್ ಎಸ್ എഫ് എച്ച് എൽ എൻ ആർ എസ്"
+)
+
+# These words of one syllable are no initials: they are the verbs and particles that end sentences.
+CLOSING_SYLLABLES = _words(
+    "না নি তো হ্যাঁ কী যা খা দে নে গো "
+    "है हैं था थी थे थीं हूँ हूं हो हों की कीं दी दीं ली लीं दो लो दे दें ले लें दूँ दूं लूँ लूं आ जा खा ला "
+    "न ना हाँ हां क्या क्यों भी ही तो में से को का ने छ छु छौ छौं छौँ घ्या द्या या "
+    "ਹੈ ਸੀ ਹਾਂ ਹੋ ਨੇ ਸਾਂ છે છું છો હા ના દો લો જા வா போ தா రా పో ಬಾ വാ പോ"
+)
+
+# After a quotation, these show that the sentence goes on.
+QUOTATIVES = _words(
+    "বলে 같은 कहकर என்று என என்றார் என்றான் என்றாள் అని ಎಂದು എന്ന് എന്നു "
+    "ብሎ ብላ ብለው ብዬ ብለን ብሏል ብላለች ብለዋል ሲል ስትል ሲሉ አለ አለች አሉ አለኝ አለው አላት አልኩ አልኩት ይላል ይላሉ "
+    "እያለ እያለች እያሉ በማለት ማለት የሚል የሚለው የሚለውን ဟု လို့ ཞེས ཅེས"
 )
 
 # With a capital, these begin sentences far more often than they continue names.

@@ -3,12 +3,10 @@
 import io
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import NamedTuple
 
-NAMED_LANGUAGES = {"enko": ("en", "ko"), "bnwiki": ("bn",)}
-
-# The corpora that this process has handed out, so that a page of the book can name its source.
-used: set[str] = set()
+from subwordlab._base import WIKIPEDIAS, data_folder
 
 
 class Article(NamedTuple):
@@ -34,7 +32,7 @@ def language_of(label: str) -> str:
 def languages_in(name: str) -> tuple[str, ...]:
     """Return the language codes in `enko`, `bnwiki`, `sw` or `sw,yo`, each once."""
     parts = [part for part in re.split(r"[,+\s]+", name) if part]
-    codes = (code for part in parts for code in NAMED_LANGUAGES.get(part, [language_of(part)]))
+    codes = (code for part in parts for code in WIKIPEDIAS.get(part, [language_of(part)]))
     return tuple(dict.fromkeys(codes))
 
 
@@ -44,6 +42,11 @@ def corpus_name(languages: Iterable[str]) -> str:
     if codes == ["en", "ko"]:
         return "enko"
     return f"{codes[0]}wiki" if len(codes) == 1 else "+".join(codes)
+
+
+def fetched_path(name: str) -> Path:
+    """Return where a fetch puts the corpus of this name."""
+    return data_folder() / f"{name}_filtered.parquet"
 
 
 def as_parquet(articles: list[Article], **metadata: str) -> bytes:

@@ -3,32 +3,29 @@
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from subwordlab._errors import LabError
+from subwordlab._base import LabError, import_extra
+
+if TYPE_CHECKING:
+    from distributed import Client, Future
 
 _CONNECT_SECONDS = 10
 _PATIENCE_SECONDS = 60  # how long a cluster may be without any worker
 
 
 def map_on_cluster(
-    address: str, function: Callable[..., bytes], paths: list[Path], *arguments: Any
+    address: str, function: Callable[..., bytes], paths: list[Path], *arguments: object
 ) -> Iterator[bytes]:
     """Yield `function(content, *arguments)` for each file, in the order that they finish."""
-    try:
-        import dask
-        import distributed
-    except ImportError:
-        raise LabError(
-            'A scheduler needs the dask extra. In the clone, run: pip install ".[dask]"'
-        ) from None
+    dask, distributed = (import_extra(m, "dask", "A scheduler") for m in ("dask", "distributed"))
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise LabError(
             f"No Dask scheduler answers at {address}. Start one, or leave out the scheduler."
         ) from error
-    waiting, running = iter(paths), set[Any]()
+    waiting, running = iter(paths), set["Future"]()
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
         while True:
             room = 2 * _thread_count(client, address) - len(running)
@@ -47,7 +44,7 @@ def map_on_cluster(
                 continue
 
 
-def _result(future: Any, address: str) -> bytes:
+def _result(future: "Future", address: str) -> bytes:
     try:
         return future.result()
     except Exception as error:  # whatever the worker raised
@@ -57,7 +54,7 @@ def _result(future: Any, address: str) -> bytes:
         ) from error
 
 
-def _thread_count(client: Any, address: str) -> int:
+def _thread_count(client: "Client", address: str) -> int:
     try:
         client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
         return max(1, sum(client.nthreads().values()))

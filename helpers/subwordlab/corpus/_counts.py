@@ -3,7 +3,7 @@
 import io
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
@@ -14,13 +14,12 @@ import numpy as np
 import polars as pl
 import xxhash
 
-from subwordlab._errors import LabError
-from subwordlab._files import writing_to
-from subwordlab._notes import note, progress
-from subwordlab._pipeline import SPACE, TextRules
-from subwordlab.corpus._account import Account
-from subwordlab.corpus._documents import read_documents
+from subwordlab._base import LabError, progress, writing_to
+from subwordlab.corpus._cluster import map_on_cluster
+from subwordlab.corpus._named import documents
 from subwordlab.corpus._shards import Shards, read_shard, spool
+from subwordlab.corpus.reading import Corpus, Reading
+from subwordlab.tokenizer import SPACE, TextRules
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -100,8 +99,6 @@ def count_shards(
 ) -> Counts:
     """Count every shard, locally or on a Dask cluster, and merge the counts in `folder`."""
     if scheduler:
-        from subwordlab.corpus._cluster import map_on_cluster
-
         results = map_on_cluster(scheduler, count_shard, shards.paths, rules)
     else:
         results = _count_here(shards, rules, min(workers, 2))  # Polars adds threads of its own
@@ -146,27 +143,24 @@ def thinned(counts: pl.DataFrame, k: int) -> pl.DataFrame:
 
 
 def count_words(
-    source: Any,
+    source: Corpus,
     *,
     text_column: str | None = None,
     where: dict[str, Any] | None = None,
     encoding: str | None = None,
     scheduler: str | None = None,
+    header: bool | None = None,
+    columns: Sequence[str] | None = None,
 ) -> "pd.DataFrame":
     """Count the words of any corpus, as `method="fast"` does: a row each, the commonest first.
 
     A word here is a chunk of the text pipeline, such as `▁the` or `.`. `scheduler` is the address
     of a Dask cluster that does the counting.
     """
-    account = Account()
-    documents = read_documents(
-        source, text_column=text_column, where=where, encoding=encoding, account=account
-    )
+    reading = Reading(text_column, where, encoding, header=header, columns=columns)
     with tempfile.TemporaryDirectory() as folder, writing_to(folder):
-        shards = spool(documents, Path(folder))
+        shards = spool(documents(source, reading), Path(folder))
         counts = count_shards(shards, TextRules(), Path(folder), scheduler=scheduler).commonest()
-    if account.skipped or account.repaired:
-        note(account.summary())
     return counts.to_pandas()
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from numbers import Real
 from typing import TYPE_CHECKING
 
-from subwordlab._errors import LabError
-from subwordlab.corpus._articles import NAMED_LANGUAGES, language_of
-from subwordlab.corpus._draw import held_out_keys, require_count, shuffled
+from subwordlab._base import WIKIPEDIAS, LabError, refuse_pointer, require_count
+from subwordlab.corpus._articles import language_of
+from subwordlab.corpus._draws import held_out_keys, shuffled
 from subwordlab.corpus._named import resolve
 from subwordlab.corpus._sentences import split_sentences
 
@@ -55,7 +55,7 @@ def lab_sentences(*names: str, limit: int = 1_000_000) -> tuple[Sentences, Sente
     require_count("limit", limit)
     train: Sentences = {}
     heldout: Sentences = {}
-    for name in names or NAMED_LANGUAGES:
+    for name in names or WIKIPEDIAS:
         articles = _articles_by_language(name)
         held = held_out_keys(key for texts in articles.values() for key in texts)
         for language, texts in articles.items():
@@ -77,6 +77,7 @@ def _articles_by_language(name: str) -> dict[str, dict[str, str]]:
     articles: dict[str, dict[str, str]] = defaultdict(dict)
     try:
         with path.open("rb") as file:
+            refuse_pointer(file.read(100), path)
             columns = pq.ParquetFile(file).read(_COLUMNS).to_pydict()
         for key, label, text in zip(*(columns[name] for name in _COLUMNS), strict=True):
             articles[language_of(label)][key] = text or ""

@@ -1,122 +1,177 @@
-"""The few requests that a fetch makes of the Hub, and range reads of a remote parquet file.
-
-These go through `requests`: the client in `huggingface_hub` changes its HTTP library, its errors
-and its long retries from version to version, and a lab must learn at once that it is offline.
-"""
+"""Wikipedia's data set on the Hub, read by range through `huggingface_hub`'s file system."""
 
 import io
-import json
+import logging
 import os
+import re
 import time
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, BinaryIO, TypeVar
+from urllib.parse import urlsplit
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-import requests
+from huggingface_hub import HfApi, HfFileSystem
 
-from subwordlab._errors import LabError
+from subwordlab._base import LabError, warn
 
 REPOSITORY = "wikimedia/wikipedia"
-_TIMEOUT = (5, 30)  # seconds to connect, and of silence
-_WAITS = (1.0, 2.0, 4.0, 8.0)  # seconds before each retry
-_LONGEST_WAIT = 60
+_WAITS = (1, 2, 4, 8)  # seconds before each retry, unless the Hub says how long
+_LONGEST_WAIT = 310  # it counts requests in windows of five minutes
 _BUSY = (408, 429, 500, 502, 503, 504)
 _RESUME = "Run the fetch again later: it keeps what it has, and goes on from there."
+_CLIENT_LOG = logging.getLogger("huggingface_hub.utils._http")
+
+Result = TypeVar("Result")
 
 
 class Hub:
-    """One connection to the data set. `received` is told the size of each block that arrives."""
+    """One revision of the data set. The client sends a saved login or `HF_TOKEN` by itself."""
 
-    def __init__(self, received: Callable[[int], object]) -> None:
+    def __init__(self, revision: str) -> None:
         if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "TRUE", "YES"):
             raise LabError(
                 "Cannot fetch Wikipedia: HF_HUB_OFFLINE is set. "
                 "Unset it, or go on with the starter corpus, which needs no network."
             )
         self.endpoint = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
-        self.session = requests.Session()
-        self._received = received
         self._has_answered = False
-        if token := os.environ.get("HF_TOKEN", "").strip():
-            self.session.headers["Authorization"] = f"Bearer {token}"
+        api = HfApi(self.endpoint)
+        info = self._ask(lambda: api.dataset_info(REPOSITORY, revision=revision, timeout=30))
+        self._has_answered = True
+        self.commit = str(info.sha)
+        if not re.fullmatch("[0-9a-f]+", self.commit):
+            raise self.impostor()
+        self.paths = [file.rfilename for file in info.siblings or ()]
+        self._files = HfFileSystem(endpoint=self.endpoint, skip_instance_cache=True)
+        self._tail = 16_384  # bytes that should hold a footer; shards are much alike
 
-    def api(self, path: str) -> Any:
-        """Return the answer of the data set's API, such as that of `revision/main`."""
-        return json.loads(self._get(f"{self.endpoint}/api/datasets/{REPOSITORY}/{path}"))
+    def parquet(self, path: str) -> "RemoteParquet":
+        """Read a file's footer, if possible in one request."""
+        address = f"datasets/{REPOSITORY}@{self.commit}/{path}"
+        file = self._ask(lambda: self._files.open(address, cache_type="none"))
+        read = partial(self._read, file)
+        tail = read(range(max(file.size - self._tail, 0), file.size))
+        length = int.from_bytes(tail[-8:-4], "little") + 8
+        if tail[-4:] != b"PAR1" or length > file.size:
+            raise self.impostor()
+        if length > len(tail):
+            tail = read(range(file.size - length, file.size - len(tail))) + tail
+        self._tail = length * 5 // 4
+        return RemoteParquet(read, pq.read_metadata(pa.BufferReader(tail)))
 
-    def read(self, revision: str, path: str, span: range) -> bytes:
-        """Return a span of a file's bytes."""
-        return self._get(f"{self.endpoint}/datasets/{REPOSITORY}/resolve/{revision}/{path}", span)
+    def impostor(self) -> LabError:
+        return LabError(
+            f"Cannot fetch Wikipedia: the answer from {self.endpoint} is not the data set "
+            f"{REPOSITORY}. If this network has a sign-in page, sign in; or check HF_ENDPOINT."
+        )
 
-    def _get(self, url: str, span: range | None = None) -> bytes:
-        content = bytearray()
+    def _read(self, file: BinaryIO, span: range) -> bytes:
+        def read() -> bytes:
+            file.seek(span.start)
+            return file.read(len(span))
+
+        if len(content := self._ask(read, retried=True)) > len(span):
+            raise LabError(
+                f"Cannot fetch Wikipedia: {self.endpoint} sends whole files when asked for a "
+                "part. Use another network or HF_ENDPOINT."
+            )
+        return content
+
+    def _ask(self, request: Callable[[], Result], *, retried: bool = False) -> Result:
+        """Make a request, patiently. One that the client has `retried` waits only for a limit."""
         waits = iter(_WAITS)
-        while True:
-            asked_wait = 0
-            try:
-                self._receive(url, span, content)
-                return bytes(content)
-            except requests.HTTPError as error:
-                assert error.response is not None
-                status = error.response.status_code
-                if status not in _BUSY:
-                    raise self._refusal(status, url) from None
-                header = error.response.headers.get("Retry-After", "")
-                asked_wait = min(int(header), _LONGEST_WAIT) if header.isdecimal() else 0
-                trouble = f"is busy or down (HTTP {status})"
-            except requests.RequestException as error:
-                if not self._has_answered:
-                    raise LabError(
-                        f"Cannot fetch Wikipedia: no answer from {self.endpoint}. Check the network"
-                        " and HF_ENDPOINT, or go on with the starter corpus, which needs neither."
-                    ) from error
-                trouble = "keeps dropping the connection"
-            if (wait := next(waits, None)) is None:
-                raise LabError(f"Cannot fetch Wikipedia: {self.endpoint} {trouble}. {_RESUME}")
-            time.sleep(max(wait, asked_wait))
+        _CLIENT_LOG.addFilter(_as_our_note)
+        try:
+            while True:
+                try:
+                    return request()
+                except Exception as error:  # each release of the client has another HTTP library
+                    answer = getattr(error, "response", None)
+                    status = getattr(answer, "status_code", None)
+                    passing = status == 429 if retried else status in _BUSY or _is_cut(error)
+                    if not passing or (wait := next(waits, None)) is None:
+                        raise self._explained(error) from error
+                    _wait_as_told(getattr(answer, "headers", {}), wait)
+        finally:
+            _CLIENT_LOG.removeFilter(_as_our_note)
 
-    def _receive(self, url: str, span: range | None, content: bytearray) -> None:
-        """Add to `content` what it still lacks."""
-        headers = {}
-        if span is None:
-            content.clear()
+    def _explained(self, error: Exception) -> LabError:
+        failure = error.__cause__ if isinstance(error, FileNotFoundError) else error
+        status = getattr(getattr(failure, "response", None), "status_code", None)
+        if isinstance(error, ValueError | LookupError | TypeError) and not status:
+            return self.impostor()
+        own = urlsplit(self.endpoint).netloc
+        asked = getattr(failure, "response", None) if status else getattr(failure, "request", None)
+        host = urlsplit(str(getattr(asked, "url", ""))).netloc or own
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            trouble = (
+                f"this computer does not trust the certificate of {host}. If your network inspects "
+                "HTTPS, ask for its certificate, and set SSL_CERT_FILE to that file."
+            )
+        elif status in _BUSY:
+            trouble = f"{host} is busy or down (HTTP {status}). {_RESUME}"
+        elif _is_cut(error) or (self._has_answered and not status and host == own):
+            trouble = f"{host} keeps dropping the connection. {_RESUME}"
+        elif host != own:
+            trouble = (
+                f"the Hub answers, but its storage host {host} is blocked "
+                f"({f'HTTP {status}' if status else 'no answer'}). Ask for *.hf.co to be allowed, "
+                "or use another network."
+            )
+        elif status == 404:
+            trouble = f"HTTP 404 from {host}. Check the revision and HF_ENDPOINT."
+        elif status:
+            trouble = (
+                f"HTTP {status} from {host}. Check HF_TOKEN and your saved login (the data needs "
+                "neither), or use another network or HF_ENDPOINT."
+            )
         else:
-            headers["Range"] = f"bytes={span.start + len(content)}-{span.stop - 1}"
-            headers["Accept-Encoding"] = "identity"
-        with self.session.get(url, headers=headers, stream=True, timeout=_TIMEOUT) as response:
-            self._has_answered = True
-            response.raise_for_status()
-            if span is not None and response.status_code != 206:
-                raise LabError(
-                    f"Cannot fetch Wikipedia: {self.endpoint} sends whole files when asked for a "
-                    "part. Use another network or HF_ENDPOINT."
-                )
-            for block in response.iter_content(1 << 16):
-                content += block
-                self._received(len(block))
-        if span is not None and len(content) < len(span):
-            raise requests.ConnectionError("the answer was cut short")
-
-    def _refusal(self, status: int, url: str) -> LabError:
-        if status == 404:
-            remedy = "Check the revision and HF_ENDPOINT."
-        else:
-            remedy = "Check HF_TOKEN (the data needs none), or use another network or HF_ENDPOINT."
-        return LabError(f"Cannot fetch Wikipedia: HTTP {status} for {url}. {remedy}")
+            trouble = (
+                f"no answer from {self.endpoint}. Check the network and HF_ENDPOINT, "
+                "or go on with the starter corpus, which needs neither."
+            )
+        return LabError(f"Cannot fetch Wikipedia: {trouble}")
 
 
+def _is_cut(error: Exception) -> bool:
+    return type(error).__name__ in ("RemoteProtocolError", "ChunkedEncodingError")
+
+
+def _wait_as_told(headers: Mapping[str, str], usual: int) -> None:
+    """The Hub tells of a limit as `RateLimit: "resolvers";r=0;t=120`, where t is in seconds."""
+    limit = re.search(r"\br=0\s*;\s*t=(\d+)", headers.get("RateLimit", ""))
+    told = limit[1] if limit else headers.get("Retry-After", "")
+    seconds = min(int(told) + 1, _LONGEST_WAIT) if told.isdecimal() else usual
+    _say_waiting(seconds, limited=told.isdecimal())
+    time.sleep(seconds)
+
+
+def _as_our_note(record: logging.LogRecord) -> bool:
+    """Tell of the client's own waits as we tell of ours, and keep its details to ourselves."""
+    if waiting := re.match(r"(Rate limited. Waiting|Retrying in) (\d+)", record.getMessage()):
+        _say_waiting(int(waiting[2]), limited=waiting[1] != "Retrying in")
+    return record.levelno != logging.WARNING
+
+
+def _say_waiting(seconds: int, *, limited: bool) -> None:
+    if limited:
+        warn(
+            f"Waiting {seconds} s for the Hub's rate limit, which everyone on this network shares. "
+            "After `hf auth login` you have one of your own."
+        )
+    else:
+        warn(f"The Hub did not answer well. Trying again in {seconds} s.")
+
+
+@dataclass(frozen=True)
 class RemoteParquet:
     """A parquet file on the Hub, of which only the footer and the chosen row groups are read."""
 
-    def __init__(self, read: Callable[[range], bytes], size: int) -> None:
-        self._read = read
-        tail = read(range(size - 8, size))
-        length = int.from_bytes(tail[:4], "little")
-        if tail[4:] != b"PAR1" or not 0 < length <= size - 12:
-            raise ValueError("not a parquet file")
-        footer = read(range(size - 8 - length, size - 8))
-        self.metadata = pq.read_metadata(pa.BufferReader(b"PAR1" + footer + tail))
+    read: Callable[[range], bytes]
+    metadata: pq.FileMetaData
 
     def span(self, group: int) -> range:
         """Return where a row group lies in the file."""
@@ -129,7 +184,7 @@ class RemoteParquet:
     def rows(self, group: int) -> list[dict[str, Any]]:
         """Download a row group, in one request."""
         span = self.span(group)
-        window = _Window(self._read(span), span.start)
+        window = _Window(self.read(span), span.start)
         file = pq.ParquetFile(window, metadata=self.metadata, pre_buffer=False)
         return list(file.read_row_group(group, use_threads=False).to_pylist())
 

@@ -11,15 +11,25 @@ from typing import Any, BinaryIO
 import numpy as np
 import xxhash
 
-from subwordlab._errors import LabError
-from subwordlab._files import StrPath, atomic_path
-from subwordlab._notes import progress
-from subwordlab._workspace import display_path, workspace
-from subwordlab.corpus import _limits
-from subwordlab.corpus._archives import signature_of
-from subwordlab.corpus._decoding import is_text, wide_or_marked
-from subwordlab.corpus._reading import known_encoding
-from subwordlab.corpus._sources import unreadable
+from subwordlab._base import (
+    LabError,
+    StrPath,
+    atomic_path,
+    display_path,
+    progress,
+    refuse_pointer,
+    scratch_for,
+    unreadable,
+    workspace,
+)
+from subwordlab.corpus.reading import (
+    BATCH_SIZE,
+    DOCUMENT_CHARACTERS,
+    guess_encoding,
+    is_text,
+    known_encoding,
+    signature_of,
+)
 
 
 class LineIndex(Sequence[str]):
@@ -34,7 +44,7 @@ class LineIndex(Sequence[str]):
     def __init__(self, path: StrPath, *, encoding: str = "utf-8") -> None:
         self._path = Path(path).expanduser().absolute()
         self._encoding = known_encoding(encoding)
-        self._folder = workspace() / "line_index"
+        self._folder = scratch_for(workspace()) / "line_index"
         self._mapped: tuple[str, np.ndarray] | None = None
         len(self)
 
@@ -93,10 +103,11 @@ class LineIndex(Sequence[str]):
         return np.memmap(saved, kind, "r")
 
     def _check(self, head: bytes) -> None:
-        wide = wide_or_marked(head) not in (None, "utf-8")
+        refuse_pointer(head, display_path(self._path))
+        wide = guess_encoding(head).startswith(("utf-16", "utf-32"))
         wide = wide or not "\n\n".encode(self._encoding).endswith(b"\n\n")
         only_cr = b"\r" in head.rstrip(b"\r") and b"\n" not in head
-        if signature_of(head) or wide or only_cr or not is_text(head, None):
+        if signature_of(head) or wide or only_cr or not is_text(head, self._encoding):
             raise LabError(
                 f"Cannot index {display_path(self._path)}: it must be uncompressed text with LF or "
                 "CRLF line ends, and not UTF-16. Make it with: subwordlab sentences FILE > NEW"
@@ -104,7 +115,7 @@ class LineIndex(Sequence[str]):
 
     def _line(self, file: BinaryIO, offsets: np.ndarray, number: int) -> str:
         start, end = int(offsets[number]), int(offsets[number + 1])
-        if end - start > 4 * _limits.DOCUMENT_CHARACTERS:
+        if end - start > 4 * DOCUMENT_CHARACTERS:
             raise LabError(
                 f"Cannot index {display_path(self._path)}: line {number + 1:,} has "
                 f"{end - start:,} bytes. For short lines, run: subwordlab sentences FILE > NEW"
@@ -119,14 +130,14 @@ class LineIndex(Sequence[str]):
             ) from None
 
 
-def _line_starts(file: BinaryIO, size: int) -> Iterator[Any]:
+def _line_starts(file: BinaryIO, size: int) -> Iterator[list[int] | np.ndarray]:
     """Yield arrays of offsets: each line's start, and at last `size`."""
     file.seek(0)
     position = latest = 3 if file.read(3) == codecs.BOM_UTF8 else 0
     file.seek(position)
     yield [position]
     with progress("Indexing lines", total=size, unit="B") as bar:
-        while block := file.read(min(_limits.BATCH_SIZE, size - position)):
+        while block := file.read(min(BATCH_SIZE, size - position)):
             starts = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + (position + 1)
             yield starts
             latest = int(starts[-1]) if len(starts) else latest

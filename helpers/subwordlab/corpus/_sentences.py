@@ -5,23 +5,32 @@ import unicodedata
 
 import regex
 
-from subwordlab._errors import LabError
+from subwordlab._base import LabError
 from subwordlab.corpus import _abbreviations as words
 
 _WINDOW = 60  # no rule looks further, which keeps the time linear on any text
-_INDIC = "\u0900-\u0963\u0966-\u09f1\u200c\u200d"
+# Scripts whose stop is an upright stroke: Devanagari, Bengali, Gurmukhi, Odia, Tibetan, Burmese.
+_STROKED = (
+    "\u0900-\u0963\u0966-\u09f1\u0a01-\u0a75\u0b01-\u0b71\u0f40-\u0fbc\u1000-\u103f\u200c\u200d"
+)
+_ARMENIAN, _ETHIOPIC = "\u0531-\u0587", "\u1200-\u135a"
 _BARS = "|\u01c0\u2223\u2502\uff5c"  # typed for the danda, as are U+09F7, l and I
 _WEAK = ".?!…．"  # these have other uses; any other stop needs no space after it
-_STOPS = _WEAK + "।॥\u09f7。｡？！؟۔։።፧။។᠃᱾꯫།"
+_STOPS = _WEAK + "।॥\u09f7。｡？！؟۔։።፧፨။។៕༎᠃᱾꯫།"
 _CLOSERS = "\"'”’»›)\\]}」』》〉）】"
 
 
 def _stop_pattern(stops: str) -> re.Pattern[str]:
-    after_indic = f"(?<=[{_INDIC}].)", f"(?<=[{_INDIC}] .)"
+    """Match a stop, or what people type for one. Each case looks back at its first character."""
+    cases = [
+        f"(?<=[{stops}])",
+        f"(?:(?<=[{_STROKED}][{_BARS}lI])|(?<=[{_STROKED}] [{_BARS}l]))(?![A-Za-z0-9])",
+        f"(?<=[{_ARMENIAN}]:)|(?<=[{_ARMENIAN}][»).]:)|(?<=:)(?= [Ա-Ֆ])",
+        f"(?<=፡) ?[፡:]|(?:(?<=[{_ETHIOPIC}]:)|(?<=[{_ETHIOPIC}].:))[፡:]",
+        "(?<=၊)၊",
+    ]
     return re.compile(
-        f"(?P<stop>[{stops}{_BARS}lI]"
-        f"(?:(?<=[{stops}])|(?:{after_indic[0]}|{after_indic[1]}(?<!I))(?![A-Za-z0-9]))"
-        f"(?:[{stops}{_BARS}]| \\.(?!\\w))*+)"
+        f"(?P<stop>[{stops}{_BARS}lI:፡၊](?:{'|'.join(cases)})(?:[{stops}{_BARS}]| \\.(?!\\w))*+)"
         f"(?P<close>(?:[{_CLOSERS}]| [»”](?!\\w)|\\[\\d{{1,3}}\\])*+)"
         "(?P<gap>\\s*+)"
     )
@@ -32,7 +41,8 @@ _GREEK_STOP = _stop_pattern(_STOPS + ";\u037e")
 _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{M}\p{N}\u200c\u200d.'’°]*$")
 _NEXT_WORD = regex.compile(r"[\"'“‘(\[]*([\p{L}\p{M}\p{N}]*)(\.?)")
 _DOTTED = regex.compile(r"(?:\p{L}{1,2}\.)+\p{L}")  # U.S, p.m, Ph.D
-_ONE_AKSHARA = regex.compile(r"(?:\p{L}\u09cd)*\p{L}\p{M}*")
+_ONE_AKSHARA = regex.compile(r"(?:\p{L}\p{ccc=Virama})*\p{L}\p{M}*")
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]+")
 _KOREAN_QUOTATIVE = re.compile(
     r"이?라[고며는면]|(?:하고|하며|하는|고|며|를|을|는|은|가|와|과|의|에|로|란|등)(?![가-힣])"
 )
@@ -75,14 +85,14 @@ def _ends_sentence(match: re.Match[str], start: int, language: str) -> bool:
         return False
     if "(" in before.rpartition(")")[2] and ")" not in close and _CLOSES_BRACKET.match(after):
         return False
-    if close and after.startswith(("বলে ", "같은 ")):  # the sentence goes on after a quotation
+    if close and _next_word(after)[0] in words.QUOTATIVES:
         return False
     if stop.strip(_WEAK + " ;"):
         return not (close and not gap and "\u3041" <= after[0] <= "\u3096")  # 「…。」と
     if (close or not gap or stop != ".") and _KOREAN_QUOTATIVE.match(after):
         return False
     if not gap:
-        return not close and _ends_without_space(before[-1], stop, after[0])
+        return not close and _ends_without_space(before, stop, after[0])
     if stop == ".":
         return _full_stop_ends(before, close, after, language)
     if stop[-1] in ".…":  # an ellipsis
@@ -90,10 +100,26 @@ def _ends_sentence(match: re.Match[str], start: int, language: str) -> bool:
     return not after[0].islower() and not (close.endswith(")") and not after[0].isupper())
 
 
-def _ends_without_space(last: str, stop: str, first: str) -> bool:
+def _ends_without_space(before: str, stop: str, first: str) -> bool:
     if _is_hangul(first):
-        return last in "다요까"
-    return stop[-1] in "?!" and (_is_indic(first) or "\u4e00" <= first <= "\u9fff")
+        return before[-1] in "다요까"
+    if stop[-1] in "?!":
+        return unicodedata.category(first) == "Lo"  # a letter of a script that has no capitals
+    closing = _is_indic(first) and _last_word(before) in words.CLOSING_SYLLABLES
+    return stop in (".", "．") and (closing or bool(_UNSPACED.fullmatch(before[-1] + first)))
+
+
+def _last_word(before: str) -> str:
+    found = _LAST_WORD.search(before)
+    assert found  # it can match nothing
+    return unicodedata.normalize("NFC", found[0].lstrip(".'’"))
+
+
+def _next_word(after: str) -> tuple[str, str]:
+    """Return the word, and the full stop after it if there is one."""
+    found = _NEXT_WORD.match(after)
+    assert found  # it can match nothing
+    return found[1], found[2]
 
 
 def _full_stop_ends(before: str, close: str, after: str, language: str) -> bool:
@@ -101,9 +127,9 @@ def _full_stop_ends(before: str, close: str, after: str, language: str) -> bool:
         return len(before) > 1  # 가. 나. 다. number a list
     if close:
         return not after[0].islower() and not (close == ")" and not after[0].isupper())
-    last, following = _LAST_WORD.search(before), _NEXT_WORD.match(after)
-    assert last and following  # both can match nothing
-    word = unicodedata.normalize("NFC", last[0].lstrip(".'’"))
+    word, (following, its_stop) = _last_word(before), _next_word(after)
+    if "ա" <= after[0] <= "ֆ":  # in Armenian a full stop only divides clauses
+        return False
     if word in words.LEADING or word in words.LEADING_BY_LANGUAGE.get(language, ()):
         return False
     if word.isdigit():
@@ -113,17 +139,19 @@ def _full_stop_ends(before: str, close: str, after: str, language: str) -> bool:
         return not (is_list_item or is_ordinal or is_date or after[0].islower())
     if word in words.BEFORE_NUMBER and after[0].isdigit():
         return False
-    if _is_abbreviation(word):
-        return following[1] in words.OPENERS and not following[2]
-    return not (following[1].islower() and len(word) <= 4 and not before.islower())
+    if _is_abbreviation(word) or before.endswith("et al"):
+        return following in words.OPENERS and not its_stop
+    return not (following.islower() and len(word) <= 4 and not before.islower())
 
 
 def _is_abbreviation(word: str) -> bool:
-    if word in words.TRAILING or word in words.BENGALI_INITIALS:
+    if word in words.TRAILING or word in words.LETTER_NAMES:
         return True
     if word and _is_indic(word[0]) and not word[0].isdigit():
-        return "." in word or bool(_ONE_AKSHARA.fullmatch(word))
-    return (len(word) == 1 and word.isupper()) or bool(_DOTTED.fullmatch(word))
+        initial = _ONE_AKSHARA.fullmatch(word) and word not in words.CLOSING_SYLLABLES
+        return "." in word or bool(initial)
+    initial = len(word) == 1 and (word.isupper() or "\u0621" <= word <= "\u064a")  # or Arabic
+    return bool(initial or _DOTTED.fullmatch(word))
 
 
 def _is_hangul(character: str) -> bool:
@@ -131,4 +159,4 @@ def _is_hangul(character: str) -> bool:
 
 
 def _is_indic(character: str) -> bool:
-    return "\u0900" <= character <= "\u09ff"
+    return "\u0900" <= character <= "\u0d7f"

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 import xxhash
 
-from subwordlab._notes import progress
+from subwordlab._base import progress
 
 SHARD_BYTES = 24_000_000
 

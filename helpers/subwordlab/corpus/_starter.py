@@ -1,16 +1,23 @@
 """The starter corpus: short articles in `data/starter`, aligned in English, Korean and Bengali."""
 
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from subwordlab._errors import LabError, suggest
-from subwordlab._files import atomic_path, shipped
-from subwordlab._workspace import data_folder
-from subwordlab.corpus._articles import NAMED_LANGUAGES, Article, as_parquet, used
-from subwordlab.corpus._draw import held_out_keys
+from subwordlab._base import (
+    LANGUAGES,
+    WIKIPEDIAS,
+    LabError,
+    atomic_path,
+    data_folder,
+    logger,
+    shipped,
+    suggest,
+)
+from subwordlab.corpus._articles import Article, as_parquet
+from subwordlab.corpus._draws import held_out_keys
 
-LANGUAGES = ("en", "ko", "bn")
 _SPLITS = ("all", "train", "heldout")
 _CREDIT = "The starter corpus of subwordlab: model-written, not Wikipedia. MIT licence."
 
@@ -33,7 +40,7 @@ def read_article(path: Path) -> AlignedArticle:
 
     def aligned(block: str) -> Aligned:
         lines = [line.partition(": ") for line in block.split("\n")]
-        if tuple(code for code, _, text in lines if text) != LANGUAGES or len(lines) != 3:
+        if tuple(code for code, _, text in lines if text) != (*LANGUAGES,) or len(lines) != 3:
             raise LabError(
                 f"Cannot read the starter article {path.name} at {block[:40]!r}. "
                 "Give each block three lines, which begin 'en: ', 'ko: ' and 'bn: '."
@@ -60,7 +67,7 @@ def starter_sentences(*, split: str = "all") -> dict[str, list[str]]:
     """
     if split not in _SPLITS:
         raise LabError(f"The starter corpus has no split {split!r}. {suggest(str(split), _SPLITS)}")
-    used.add("starter")
+    logger.debug("Reading the starter corpus.", extra={"corpus": "starter"})
     articles = list(starter_articles())
     if split != "all":
         held = held_out_keys(article.id for article in articles)
@@ -69,14 +76,22 @@ def starter_sentences(*, split: str = "all") -> dict[str, list[str]]:
     return {language: [row[language] for row in rows] for language in LANGUAGES}
 
 
+def is_from_starter(texts: Iterable[str]) -> bool:
+    """Say whether most of some texts end as a sentence of the starter corpus does."""
+    parts = (part for article in starter_articles() for part in article.paragraphs)
+    endings = {sentence[-30:] for part in parts for row in part for sentence in row.values()}
+    found = [text.rstrip()[-30:] in endings for text in texts]
+    return 2 * sum(found) > len(found)
+
+
 def starter_parquet(name: str) -> Path:
     """Return the starter corpus, or the part that stands in for `name`, as a workspace file."""
     articles = [
         Article(article.id, article.title[language], "", article.text(language), language)
-        for language in NAMED_LANGUAGES.get(name, LANGUAGES)
+        for language in WIKIPEDIAS.get(name, LANGUAGES)
         for article in starter_articles()
     ]
-    used.add("starter")
+    logger.debug("Reading the starter corpus.", extra={"corpus": "starter"})
     content = as_parquet(articles, credit=_CREDIT)
     stem = name if name == "starter" else f"starter_{name}"
     path = data_folder() / "starter" / f"{stem}.parquet"

@@ -3,8 +3,8 @@
 import json
 import re
 import shutil
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -13,20 +13,22 @@ from urllib.parse import quote
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from subwordlab._errors import LabError, suggest
-from subwordlab._files import atomic_path, write_text
-from subwordlab._notes import note, progress
-from subwordlab._workspace import display_path
-from subwordlab.corpus._articles import (
-    NAMED_LANGUAGES,
-    Article,
-    as_parquet,
-    corpus_name,
-    languages_in,
+from subwordlab._base import (
+    WIKIPEDIAS,
+    LabError,
+    atomic_path,
+    display_path,
+    note,
+    progress,
+    require_count,
+    scratch_for,
+    suggest,
+    warn,
+    write_text,
 )
-from subwordlab.corpus._draw import require_count, shuffled
+from subwordlab.corpus._articles import Article, as_parquet, corpus_name, fetched_path, languages_in
+from subwordlab.corpus._draws import shuffled
 from subwordlab.corpus._hub import REPOSITORY, Hub, RemoteParquet
-from subwordlab.corpus._named import fetched_path
 from subwordlab.corpus._prose import STUB_CHARACTERS, prose_of
 
 _DUMP = "20231101"
@@ -66,20 +68,22 @@ def fetch_wikipedia(
     if _already_holds(target, request):
         note(f"{display_path(target)} is already there. Delete it to fetch again.")
         return target
-    parts = target.with_name(f".{target.stem}.parts")
+    parts = scratch_for(target.parent) / f".{target.stem}.parts"
+    hub, budget = Hub(str(revision)), _DEFAULT_BYTES // len(languages)
+    shards = _shards_of(hub, languages)
     with progress(
         "Fetching Wikipedia", total=None if articles else _DEFAULT_BYTES, unit="B"
     ) as bar:
-        hub = Hub(bar.update)
-        try:
-            with hub.session:
-                commit, kept = _download(hub, request, parts)
-        except (ValueError, KeyError, TypeError, OSError, pa.ArrowException) as error:
-            raise LabError(
-                f"Cannot fetch Wikipedia: the answer from {hub.endpoint} is not the data set "
-                f"{REPOSITORY}. If this network has a sign-in page, sign in; or check HF_ENDPOINT."
-            ) from error
-    _save(target, kept, request, commit)
+        kept = []
+        for place, language in enumerate(languages):
+            sample = _Sample(hub, language, shards[language], seed, parts / hub.commit, bar.update)
+            try:
+                kept += sample.draw(
+                    articles and len(range(place, articles, len(languages))), budget
+                )
+            except (ValueError, KeyError, TypeError, OSError, pa.ArrowException) as error:
+                raise hub.impostor() from error
+    _save(target, kept, request, hub.commit)
     shutil.rmtree(parts, ignore_errors=True)
     return target
 
@@ -108,36 +112,30 @@ def _already_holds(path: Path, request: dict[str, Any]) -> bool:
     return request in (record["request"], record["request"] | {"revision": record["commit"]})
 
 
-def _download(hub: Hub, request: dict[str, Any], parts: Path) -> tuple[str, list[Article]]:
-    languages, articles = request["languages"], request["articles"]
-    info = hub.api(f"revision/{quote(str(request['revision']), safe='')}")
-    commit = info["sha"]
-    if not re.fullmatch("[0-9a-f]+", commit):
-        raise ValueError("not a commit")
-    folders = {file["rfilename"].partition("/")[0] for file in info["siblings"]}
-    known = sorted(f.partition(".")[2] for f in folders if f.startswith(f"{_DUMP}."))
+def _shards_of(hub: Hub, languages: list[str]) -> dict[str, list[str]]:
+    shards: dict[str, list[str]] = {}
+    for path in hub.paths:
+        if found := re.fullmatch(rf"{_DUMP}\.([^/]+)/.*\.parquet", path):
+            shards.setdefault(found[1], []).append(path)
     for language in languages:
-        if language not in known:
+        if language not in shards:
             raise LabError(
                 f"Wikipedia has no language {language!r} in {REPOSITORY}. Give the code in its "
-                f"address, as in sw.wikipedia.org. {suggest(language, [*NAMED_LANGUAGES, *known])}"
+                f"address, as in sw.wikipedia.org. {suggest(language, [*WIKIPEDIAS, *shards])}"
             )
-    kept = []
-    for place, language in enumerate(languages):
-        wanted = articles and len(range(place, articles, len(languages)))
-        sample = _Sample(hub, commit, language, request["seed"], parts / commit)
-        kept += sample.draw(wanted, _DEFAULT_BYTES // len(languages))
-    return commit, kept
+    return shards
 
 
+@dataclass(frozen=True)
 class _Sample:
     """The draw from one language's shards. Each row group is kept in `parts` as it arrives."""
 
-    def __init__(self, hub: Hub, commit: str, language: str, seed: int, parts: Path) -> None:
-        self.language, self.seed, self.parts = language, seed, parts
-        self.read = partial(hub.read, commit)
-        files = hub.api(f"tree/{commit}/{_DUMP}.{language}")
-        self.sizes = {f["path"]: f["size"] for f in files if f["path"].endswith(".parquet")}
+    hub: Hub
+    language: str
+    shards: list[str]
+    seed: int
+    parts: Path
+    received: Callable[[int], object]
 
     def draw(self, wanted: int | None, budget: int) -> list[Article]:
         """Read to the budget; or, for `wanted` articles, until there are enough, well spread."""
@@ -146,8 +144,9 @@ class _Sample:
         for visits, (path, shard, group) in enumerate(self._row_groups(), 1):
             found |= {article.id: article for article in self._articles(path, shard, group)}
             spent += len(shard.span(group))
+            self.received(len(shard.span(group)))
             seen += shard.metadata.row_group(group).num_rows
-            spread = spent >= budget or (wanted is not None and visits >= len(self.sizes))
+            spread = spent >= budget or (wanted is not None and visits >= len(self.shards))
             if (spread and len(found) >= (wanted or 0)) or spent >= _MOST_BYTES:
                 break
         if not found:
@@ -164,14 +163,14 @@ class _Sample:
             reason = (
                 "a fetch stops at 1 GB a language" if spent >= _MOST_BYTES else "it has no more"
             )
-            note(f"{self.language}: that is fewer than the {wanted:,} asked for: {reason}.")
+            warn(f"{self.language}: that is fewer than the {wanted:,} asked for: {reason}.")
         return kept
 
     def _row_groups(self) -> Iterator[tuple[str, RemoteParquet, int]]:
         """Go round the shards in a seeded order, taking one seeded row group from each."""
         opened = []
-        for path in shuffled(self.sizes, self.seed):
-            shard = RemoteParquet(partial(self.read, path), self.sizes[path])
+        for path in shuffled(self.shards, self.seed):
+            shard = self.hub.parquet(path)
             groups = [(path, group) for group in range(shard.metadata.num_row_groups)]
             order = [(path, shard, group) for _, group in shuffled(groups, self.seed)]
             yield from order[:1]
@@ -200,7 +199,7 @@ def _save(target: Path, articles: list[Article], request: dict[str, Any], commit
         if target.exists():
             spares = (target.with_suffix(f".{number}.parquet") for number in count(1))
             earlier = target.rename(next(path for path in spares if not path.exists()))
-            note(f"Kept the earlier file as {display_path(earlier)}.")
+            warn(f"Kept the earlier file as {display_path(earlier)}.")
     credit_file = write_text(target.with_suffix(".credit.txt"), f"{credit}\n")
     note(
         f"Wrote {len(articles):,} articles to {display_path(target)}. They are by Wikipedia's "

@@ -2,14 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-from subwordlab._lazy import lazy_names
+from subwordlab._base import lazy_names
 
 if TYPE_CHECKING:
+    from subwordlab.course._check import check, hint, solution
     from subwordlab.course._colab import set_up_colab
-    from subwordlab.course._exercises import check, hint, solution
+    from subwordlab.course._launch import find_labs, open_labs
+    from subwordlab.course.book._build import build_book, serve
+    from subwordlab.course.book._settings import load_book
+    from subwordlab.course.book._setup_cell import stamp_labs
+    from subwordlab.course.grading._gradebook import grade
 
 __all__ = ["check", "hint", "set_up_colab", "solution"]
 
-__getattr__, __dir__ = lazy_names(
-    __name__, dict.fromkeys(__all__, "._exercises") | {"set_up_colab": "._colab"}
-)
+__getattr__, __dir__ = lazy_names(__name__)

@@ -10,9 +10,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from subwordlab._errors import LabError
-from subwordlab._notes import note
-from subwordlab._workspace import set_workspace
+from subwordlab._base import LabError, note, set_workspace
 
 # Colab is its own front end, and JupyterLab would replace the server that Colab runs on.
 _NOT_ON_COLAB = {"jupyterlab"}

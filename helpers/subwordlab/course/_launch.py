@@ -3,13 +3,20 @@
 import os
 from pathlib import Path
 
-from subwordlab._errors import LabError
-from subwordlab._files import StrPath, atomic_path, shipped
-from subwordlab._notes import note
-from subwordlab._workspace import display_path, workspace
+from subwordlab._base import (
+    FIRST_LAB,
+    LABS_COPY,
+    LabError,
+    StrPath,
+    atomic_path,
+    course_folder,
+    display_path,
+    is_clone,
+    note,
+    shipped,
+    workspace,
+)
 from subwordlab.course._kernel import search_path
-
-_OWN_FOLDER = "subwordlab-labs"
 
 
 def find_labs(folder: StrPath | None = None) -> tuple[Path, Path]:
@@ -18,15 +25,14 @@ def find_labs(folder: StrPath | None = None) -> tuple[Path, Path]:
     In a clone these are the clone's own. Anywhere else, or given a `folder`, they are copies.
     """
     originals = sorted(shipped("labs").glob("*.ipynb"))
-    first = originals[0].name
     if folder is None:
-        for place in (Path.cwd(), *Path.cwd().parents):
-            if (place / "book.toml").is_file() and (place / "labs" / first).is_file():
-                return place, place / "labs" / first
-        folder = "." if Path(first).is_file() else _OWN_FOLDER
+        course = course_folder()
+        if course and is_clone(course):
+            return course, course / "labs" / FIRST_LAB
+        folder = course or LABS_COPY
     target = Path(folder).expanduser().absolute()
     _copy(originals, target)
-    return target, target / first
+    return target, target / FIRST_LAB
 
 
 def _copy(originals: list[Path], target: Path) -> None:
@@ -53,8 +59,8 @@ def open_labs(root: Path, first: Path, *, port: int | None, browser: bool) -> No
             "JupyterLab is not installed. Run `pip install jupyterlab`, "
             f"or open {display_path(first)} in another notebook program."
         ) from None
-    # A kernel starts in its notebook's folder, and must still find what `subwordlab fetch` wrote.
-    os.environ["SUBWORDLAB_HOME"] = str(workspace())
+    # A kernel starts in its notebook's folder, and must keep to a workspace that is in this one.
+    os.environ["SUBWORDLAB_HOME"] = str(workspace(root))
     os.environ["PATH"] = search_path()
     note(f"The workspace is {display_path(workspace())}. Stop JupyterLab with Ctrl-C, twice.")
     options = [

@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from subwordlab._errors import LabError
+from subwordlab._base import LabError
 
 
 def read_notebook(path: Path) -> NotebookNode:

@@ -6,12 +6,12 @@ from functools import cache
 
 import polars as pl
 
-from subwordlab._pipeline import SPACE
-from subwordlab.corpus._counts import Counts, by_count, summed
-from subwordlab.corpus._shards import Shards, read_shard
+from subwordlab.corpus import Counts, Shards, by_count, read_shard, summed
+from subwordlab.tokenizer import SPACE
 
 _USUAL_COVERAGE = 0.9995
 _LETTERS_PER_SCRIPT = 100
+_LONGEST_CHUNK = 64  # characters; the trainers slow down badly on longer ones
 _RESERVED = "\u2585"  # SentencePiece drops every line that holds it
 
 
@@ -48,9 +48,11 @@ def choose_alphabet(characters: pl.DataFrame, coverage: float | None) -> str:
     return "".join(sorted(chosen))
 
 
-def outside(alphabet: str) -> str:
-    """Return a pattern for a run of characters that are not in the alphabet."""
-    return "[^" + "".join(rf"\x{{{ord(character):X}}}" for character in alphabet) + "]+"
+def trainable(chunks: pl.Expr, alphabet: str) -> pl.Expr:
+    """Cut each chunk around characters outside the alphabet, and cut a long one into parts."""
+    outside = "[^" + "".join(rf"\x{{{ord(character):X}}}" for character in alphabet) + "]+"
+    cut = chunks.str.replace_all(outside, "\n")
+    return cut.str.replace_all(f".{{{_LONGEST_CHUNK}}}", "${0}\n").str.split("\n")
 
 
 @cache

@@ -1,32 +1,106 @@
-"""The child process that trains one model: `python -m subwordlab.training._child JOB_FILE`."""
+"""Each model is trained in a child process, which can be stopped and cannot take a kernel down."""
 
+import errno
 import os
 import pickle
 import signal
+import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from typing import Self
 
+import psutil
+
+from subwordlab._base import LabError
 from subwordlab.training._job import Job
 
-
-def _end_with_parent() -> None:
-    os.read(0, 1)  # the parent never writes, so this returns when the pipe closes
-    os._exit(1)
+_START = f"from {__name__} import main; main()"
+_TRAINERS = {"huggingface": "._huggingface", "spm": "._sentencepiece"}
 
 
-def main(job_file: Path) -> None:
+class Trainer:
+    """One running child. Leaving its `with` block ends it."""
+
+    def __init__(self, job: Job, work: Path, threads: int) -> None:
+        self.job = job
+        self._started = time.perf_counter()
+        self._file = work / f"{job.variant.name}-{job.size}.job"
+        self._file.write_bytes(pickle.dumps(job))
+        environment = os.environ | {
+            "RAYON_NUM_THREADS": str(threads),
+            "TOKENIZERS_PARALLELISM": "true",
+            "PYTHONPATH": os.pathsep.join(_import_paths()),
+        }
+        with self._file.with_suffix(".log").open("wb") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", _START, self._file.name, str(os.getpid())],
+                cwd=work,  # SentencePiece cuts a path at commas, so it sees only our plain names
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def is_done(self) -> bool:
+        return self._process.poll() is not None
+
+    def seconds(self) -> float:
+        return round(time.perf_counter() - self._started, 2)
+
+    def model(self) -> Path:
+        """Return the trained model's file, or say why there is none."""
+        status = self._process.returncode
+        if status == 0:
+            return self._file.with_suffix(".trained")
+        log = self._file.with_suffix(".log").read_bytes().decode(errors="replace").strip()
+        last_line = log.rsplit("\n", 1)[-1]
+        for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            if f"[Errno {number}]" in last_line:
+                raise OSError(number, os.strerror(number))
+        if status < 0 or any(sign in log for sign in ("MemoryError", "bad_alloc")):
+            cause = "crashed or was killed, most likely for lack of memory"
+        else:
+            cause = f"failed ({last_line[-300:] or f'exit status {status}'})"
+        raise LabError(
+            f"The {self.job.variant.name} trainer {cause}. Finished models are kept. "
+            "Run again, with method=fast, workers=1 or a sample if it happens again."
+        )
+
+
+def _import_paths() -> list[str]:
+    """Let the child import what we import, even where the user added it to sys.path by hand."""
+    home = Path(__file__).resolve().parents[2]
+    here = (Path.cwd(), Path(sys.argv[0]).resolve().parent if sys.argv else Path.cwd())
+    paths = (Path(entry).resolve() for entry in sys.path)
+    return [*(str(path) for path in paths if path not in here), str(home)]
+
+
+def main() -> None:
+    """Be the child. The arguments are the job's file and the parent's process id."""
+    job_file, parent = Path(sys.argv[1]), psutil.Process(int(sys.argv[2]))
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when we stop
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with, args=[parent], daemon=True).start()
     with suppress(OSError):  # on Linux, if memory runs out, take us and not the notebook
         Path("/proc/self/oom_score_adj").write_bytes(b"1000")
     job: Job = pickle.loads(job_file.read_bytes())
-    library = "_sentencepiece" if job.variant.endswith("_spm") else "_huggingface"
-    model = import_module(f"subwordlab.training.{library}").train_model(job)
+    model = import_module(_TRAINERS[job.variant.library], __package__).train_model(job)
     job_file.with_suffix(".trained").write_bytes(model)
 
 
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+def _end_with(parent: psutil.Process) -> None:
+    """Look now and then. On Windows, a thread that waits on a pipe can hang a library's import."""
+    with suppress(psutil.Error):
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.1)
+    os._exit(1)

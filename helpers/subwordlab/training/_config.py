@@ -1,6 +1,5 @@
 """Every training setting, typed and validated."""
 
-import codecs
 import json
 import os
 from pathlib import Path
@@ -10,10 +9,18 @@ import regex
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from subwordlab._errors import LabError, suggest
-from subwordlab._files import StrPath, write_text
-from subwordlab._pipeline import BYTE_TOKENS, CHUNK_PATTERN, SPACE, SPECIAL_TOKENS, TextRules
-from subwordlab._variants import ALL_VARIANTS, VARIANTS
+from subwordlab._base import LabError, StrPath, read_file, suggest, write_text
+from subwordlab.corpus.reading import known_encoding
+from subwordlab.tokenizer import (
+    ALL_VARIANTS,
+    BYTE_TOKENS,
+    CHUNK_PATTERN,
+    SPACE,
+    SPECIAL_TOKENS,
+    VARIANTS,
+    TextRules,
+    Variant,
+)
 from subwordlab.training._record import check_record, settings_to_repeat
 
 _LONGEST_NAME = 150  # bytes: a file name may have 255, and we add the variant and the size
@@ -29,6 +36,8 @@ class TrainConfig(BaseModel):
     where: dict[str, Any] | None = None
     encoding: str | None = None
     bad_bytes: Literal["error", "skip"] = "error"
+    header: bool | None = None
+    columns: tuple[str, ...] | None = None
     sample: float = Field(1.0, gt=0, le=1)
     fingerprint: str | None = None
 
@@ -68,16 +77,12 @@ class TrainConfig(BaseModel):
     @classmethod
     def load(cls, path: StrPath) -> Self:
         """Read a YAML or JSON settings file, or the record of a trained model."""
+        content = read_file(path)
         try:
-            content = Path(path).expanduser().read_bytes()
             try:
                 settings = json.loads(content)
             except ValueError:
                 settings = yaml.safe_load(content)
-        except OSError as error:
-            raise LabError(
-                f"Cannot read the settings file {path}: {error.strerror}. Check the path."
-            ) from None
         except (yaml.YAMLError, RecursionError) as error:
             detail = " ".join(str(error).split())
             raise LabError(
@@ -101,20 +106,25 @@ class TrainConfig(BaseModel):
 
     @field_validator("corpus", "variants", "special_tokens", "user_defined_symbols", mode="before")
     @classmethod
-    def _one_or_many(cls, value: Any) -> Any:
+    def _one_or_many(cls, value: object) -> object:
         values = [value] if isinstance(value, str | os.PathLike) else value
         if not isinstance(values, list | tuple):
             return values
         return [os.fspath(v) if isinstance(v, os.PathLike) else v for v in values]
 
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _split_at_commas(cls, value: object) -> object:
+        return value.split(",") if isinstance(value, str) else value
+
     @field_validator("out", mode="before")
     @classmethod
-    def _path_as_text(cls, value: Any) -> Any:
+    def _path_as_text(cls, value: object) -> object:
         return os.fspath(value) if isinstance(value, os.PathLike) else value
 
     @field_validator("normalization", "method", mode="before")
     @classmethod
-    def _any_case(cls, value: Any) -> Any:
+    def _any_case(cls, value: object) -> object:
         return value.lower() if isinstance(value, str) else value
 
     @field_validator("variants")
@@ -138,12 +148,7 @@ class TrainConfig(BaseModel):
     @field_validator("encoding")
     @classmethod
     def _known_encoding(cls, encoding: str | None) -> str | None:
-        try:
-            codecs.lookup(encoding or "utf-8")
-        except LookupError:
-            raise LabError(
-                f"There is no encoding {encoding!r}. Try utf-8, utf-16, cp949 or cp1252."
-            ) from None
+        known_encoding(encoding or "utf-8")
         return encoding
 
     @model_validator(mode="after")
@@ -168,7 +173,7 @@ class TrainConfig(BaseModel):
                     f"These settings would rewrite the symbol {symbol!r}. "
                     f"Spell it {text_rules(self).normalize(symbol)!r}."
                 )
-        if self.min_frequency > 1 and not any(v.startswith("word_") for v in self.variants):
+        if self.min_frequency > 1 and not any(v.algorithm == "word" for v in variants_of(self)):
             raise LabError(
                 "min_frequency applies only to word_huggingface and word_spm. "
                 "Ask for one of them, or leave it out."
@@ -185,6 +190,10 @@ def plain_name(text: str) -> str:
 def as_yaml(config: TrainConfig) -> str:
     """Return the settings as a YAML document."""
     return yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+
+
+def variants_of(config: TrainConfig) -> list[Variant]:
+    return [ALL_VARIANTS[name] for name in config.variants]
 
 
 def extra_special_tokens(config: TrainConfig) -> list[str]:

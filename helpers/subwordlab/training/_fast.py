@@ -11,15 +11,15 @@ from pathlib import Path
 
 import polars as pl
 
-from subwordlab.corpus._counts import Counts, by_count, luck, summed, thinned
+from subwordlab.corpus import Counts, by_count, luck, summed, thinned
+from subwordlab.tokenizer import Variant
+from subwordlab.training._alphabet import trainable
 from subwordlab.training._job import LONGEST_PIECE, MARKERS, Feed
-from subwordlab.training._seeds import seed_pieces
-from subwordlab.training._stock import trainable
 
-_word, _count = pl.col("word"), pl.col("count")
+_word, _count, _branches = pl.col("word"), pl.col("count"), pl.col("branches")
 
 # The budget of distinct words, for each piece of the vocabulary. Unigram pays most for a word.
-_WORDS_PER_PIECE = {"unigram_spm": 7, "unigram_huggingface": 4}
+_WORDS_PER_UNIGRAM = {"spm": 7, "huggingface": 4}
 _WORDS_PER_MERGE = 8
 _USUAL_SIZE = 30_000  # a smaller vocabulary gets the same budget
 _WORD_LENGTH = 12  # a longer word takes the budget of several
@@ -43,11 +43,12 @@ class FastFeeds:
         self._counts, self._alphabet, self._seed = counts, alphabet, seed
         self._budget, self._work = budget, work
         self._thinned: dict[int, pl.DataFrame] = {}
-        self.thinning: dict[str, dict[str, int]] = {}
+        self.thinning: dict[Variant, dict[str, int]] = {}
 
-    def feed(self, variant: str, size: int) -> Feed:
-        algorithm, library = variant.split("_")
-        usual = _WORDS_PER_PIECE.get(variant, _WORDS_PER_MERGE) * max(size, _USUAL_SIZE)
+    def feed(self, variant: Variant, size: int) -> Feed:
+        algorithm, library = variant.algorithm, variant.library
+        per_piece = _WORDS_PER_UNIGRAM[library] if algorithm == "unigram" else _WORDS_PER_MERGE
+        usual = per_piece * max(size, _USUAL_SIZE)
         k = self._k(self._budget or usual)
         if library == "huggingface":
             total = int((self._spectrum["count"] * self._spectrum["words"]).sum())
@@ -55,7 +56,7 @@ class FastFeeds:
         words = self._words(k)
         distinct = int(self._spectrum["words"].sum())
         self.thinning[variant] = {"words": distinct, "words_kept": len(words), "k": k}
-        path = self._work / f"{variant}.txt"
+        path = self._work / f"{variant.name}.txt"
         if library == "huggingface":
             feed = self._repeated(words, k, path, unigram=algorithm == "unigram")
             # Halving saves rounds of pruning, but in a small vocabulary a small language pays.
@@ -112,3 +113,26 @@ class FastFeeds:
             frequent = words.filter(short, _count >= _FREQUENT * k)["word"]
             file.writelines(f"{w}{mark}\n".encode() for w, mark in zip(frequent, cycle(MARKERS)))
         return Feed(path.name, spare_pieces=0.02)
+
+
+def seed_pieces(words: pl.DataFrame, *, limit: int, frequent: int) -> pl.DataFrame:
+    """Return the `limit` substrings that cover the most text, with that amount as their `count`.
+
+    A substring is a candidate if it can go on in two ways, as a stem can (`walk`, `walk-ed`), or if
+    it ends words and occurs `frequent` times. Admitting every whole word would save tokens, and
+    would blur the boundaries between morphemes, which are the reason to choose Unigram.
+    """
+    length = _word.str.len_chars()
+    starts = words.with_columns(start=pl.int_ranges(0, length)).explode("start")
+    endings = starts.select(_word.str.slice(pl.col("start"), LONGEST_PIECE), _count)
+    endings = endings.group_by("word").agg(_count.sum()).with_columns(length=length)
+    endings = endings.with_columns(branches=(_count >= frequent).cast(pl.Int64) + 1)
+
+    # Go from the longest substrings to the shortest, each one adding its count to its prefix.
+    found, longer = [], endings.drop("length").clear()
+    for size in range(LONGEST_PIECE, 1, -1):
+        prefixes = longer.with_columns(_word.str.head(size), branches=pl.lit(1, pl.Int64))
+        level = pl.concat([endings.filter(length=size).drop("length"), prefixes])
+        longer = level.group_by("word").agg(_count.sum(), _branches.sum())
+        found.append(longer.filter(_branches > 1).select(_word, _count * size))
+    return pl.concat(found).sort(["count", "word"], descending=[True, False]).head(limit)

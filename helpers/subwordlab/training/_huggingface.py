@@ -6,8 +6,7 @@ from typing import Any
 
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 
-from subwordlab._hf_normalizer import normalizer
-from subwordlab._pipeline import SPACE, SPECIAL_TOKENS, chunk_pattern
+from subwordlab.tokenizer import SPACE, SPECIAL_TOKENS, chunk_pattern, normalizer_for
 from subwordlab.training._job import LONGEST_PIECE, MARKERS, Job, exact_score
 
 _UNKNOWN = SPECIAL_TOKENS[0]
@@ -16,20 +15,22 @@ _UNKNOWN = SPECIAL_TOKENS[0]
 def train_model(job: Job) -> bytes:
     """Return the content of a tokenizer.json."""
     build = {"bpe": _bpe, "unigram": _unigram, "wordpiece": _wordpiece, "word": _word}
-    tokenizer = Tokenizer(build[job.algorithm](job, job.size - len(job.reserved)))
-    tokenizer.normalizer = normalizer(job.rules)
+    tokenizer = Tokenizer(build[job.variant.algorithm](job, job.size - len(job.reserved)))
+    tokenizer.normalizer = normalizer_for(job.rules)
     tokenizer.pre_tokenizer = pre_tokenizers.Split(
         Regex(chunk_pattern(job.rules.symbols)), "isolated"
     )
     steps = [decoders.Replace(SPACE, " "), decoders.ByteFallback(), decoders.Fuse()]
-    if job.algorithm == "wordpiece":
+    if job.variant.algorithm == "wordpiece":
         steps.insert(0, decoders.Replace(Regex("^##(?=.)"), ""))
     tokenizer.decoder = decoders.Sequence([*steps, decoders.Strip(" ", 1, 0)])
     tokenizer.add_special_tokens([*SPECIAL_TOKENS, *job.special_tokens])
     return tokenizer.to_str(pretty=True).encode()
 
 
-def _learn(job: Job, model: Any, trainer: Any, size: int, **options: Any) -> dict[str, Any]:
+def _learn(
+    job: Job, model: models.Model, trainer: type[trainers.Trainer], size: int, **options: float
+) -> dict[str, Any]:
     """Run a trainer on the spooled chunks, and return the model as its JSON describes it."""
     tokenizer = Tokenizer(model)
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
@@ -52,7 +53,7 @@ def _in_order(vocabulary: dict[str, int]) -> list[str]:
     return sorted(vocabulary, key=vocabulary.__getitem__)
 
 
-def _bpe(job: Job, room: int) -> Any:
+def _bpe(job: Job, room: int) -> models.BPE:
     learnt = _learn(job, models.BPE(), trainers.BpeTrainer, room)
     return models.BPE(
         _ids(job, _in_order(learnt["vocab"])),
@@ -64,7 +65,7 @@ def _bpe(job: Job, room: int) -> Any:
     )
 
 
-def _unigram(job: Job, room: int) -> Any:
+def _unigram(job: Job, room: int) -> models.Unigram:
     learnt = _learn(
         job,
         models.Unigram(),
@@ -90,12 +91,12 @@ def _unigram(job: Job, room: int) -> Any:
     return models.Unigram(vocabulary, 0, job.byte_fallback)
 
 
-def _wordpiece(job: Job, room: int) -> Any:
+def _wordpiece(job: Job, room: int) -> models.WordPiece:
     learnt = _learn(job, models.WordPiece(), trainers.WordPieceTrainer, room)
     return models.WordPiece(_ids(job, _in_order(learnt["vocab"])), unk_token=_UNKNOWN)
 
 
-def _word(job: Job, room: int) -> Any:
+def _word(job: Job, room: int) -> models.WordLevel:
     """A word-level model is the commonest words, and they are counted already."""
     lines = Path(job.feed.text).read_bytes().decode().split("\n")[:-1]
     words = [line.split("\t")[0] for line in lines[:room]]

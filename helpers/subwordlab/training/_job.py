@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from subwordlab._pipeline import BYTE_TOKENS, SPECIAL_TOKENS, TextRules
+from subwordlab.tokenizer import BYTE_TOKENS, SPECIAL_TOKENS, TextRules, Variant
 
 # One follows a word's second copy for Hugging Face's Unigram; see _fast.py. No alphabet has them.
 MARKERS = "".join(map(chr, [*range(1, 9), *range(14, 28)]))
@@ -35,17 +35,13 @@ class Feed:
 class Job:
     """One model to train."""
 
-    variant: str
+    variant: Variant
     size: int
     feed: Feed
     alphabet: str
     rules: TextRules
     special_tokens: tuple[str, ...]
     byte_fallback: bool
-
-    @property
-    def algorithm(self) -> str:
-        return self.variant.split("_")[0]
 
     @property
     def reserved(self) -> list[str]:

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from subwordlab._errors import LabError
-from subwordlab._variants import ALL_VARIANTS
+from subwordlab._base import LabError, read_file
+from subwordlab.tokenizer import ALL_VARIANTS
 
 FORMAT = 1
 Record = dict[str, Any]
@@ -30,11 +30,9 @@ class DamagedRecord(LabError):
 def read_record(path: Path) -> Record:
     """Read and check one record."""
     try:
-        record = json.loads(path.read_bytes())
+        record = json.loads(read_file(path))
     except (ValueError, RecursionError):
         record = None
-    except OSError as error:
-        raise LabError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
     return check_record(record, path)
 
 
@@ -49,7 +47,6 @@ def check_record(record: Any, path: Path) -> Record:
     if (
         number != FORMAT
         or not all(isinstance(record.get(key), kind) for key, kind in _REQUIRED.items())
-        or record["variant"] not in ALL_VARIANTS
         or not all(isinstance(record["vocab_size"].get(key), int) for key in ("target", "real"))
     ):
         raise DamagedRecord(
@@ -68,6 +65,7 @@ def settings_to_repeat(record: Record) -> dict[str, Any]:
         "fingerprint": record["corpus"].get("fingerprint"),
         "scheduler": None,
     }
-    if not record["variant"].startswith("word_"):
+    variant = ALL_VARIANTS.get(record["variant"])
+    if variant and variant.algorithm != "word":
         settings["min_frequency"] = 1
     return settings

@@ -13,23 +13,23 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
-from subwordlab._errors import LabError
-from subwordlab._files import StrPath, atomic_path, write_text, writing_to
-from subwordlab._notes import note
-from subwordlab._variants import ALL_VARIANTS
-from subwordlab.tokenizer import Tokenizer, load_tokenizer
+from subwordlab._base import (
+    LabError,
+    StrPath,
+    atomic_path,
+    read_file,
+    scratch_for,
+    warn,
+    write_text,
+    writing_to,
+)
+from subwordlab.tokenizer import ALL_VARIANTS, Tokenizer, load_tokenizer
 from subwordlab.training._record import DamagedRecord, Record, read_record
 
 _RECORD, _VOCABULARY = ".record.json", ".vocab.txt"
-
-
-def model_suffix(variant: str) -> str:
-    """Return the ending of a variant's model file."""
-    return ".model" if variant.endswith("_spm") else ".json"
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Saved:
 
     @property
     def model(self) -> Path:
-        return self.file(model_suffix(self.record["variant"]))
+        return self.file(ALL_VARIANTS[self.record["variant"]].suffix)
 
     def is_whole(self) -> bool:
         try:
@@ -55,12 +55,21 @@ class Saved:
 
     def open(self) -> Tokenizer:
         if not self.is_whole():
+            if self.model.exists():
+                read_file(self.model)  # a pointer, or a lack of permission, has its own message
             raise LabError(
                 f"The model {self.model} is missing, damaged or changed since it was trained. "
                 "Train again to replace it, or open a changed file with load_tokenizer."
             )
         tokenizer = load_tokenizer(self.model)
         tokenizer.name = self.record["variant"]
+        return tokenizer
+
+    def reopen(self) -> Tokenizer:
+        """Open the model, and write its list of pieces again if that is gone."""
+        tokenizer = self.open()
+        if not self.file(_VOCABULARY).exists():
+            write_text(self.file(_VOCABULARY), _vocabulary_list(tokenizer))
         return tokenizer
 
 
@@ -79,7 +88,9 @@ def saved_models(folder: Path, *, skip_damaged: bool = False) -> list[Saved]:
 def _newest(run_dir: StrPath) -> dict[str, Saved]:
     folder = Path(run_dir).expanduser()
     newest = {saved.record["variant"]: saved for saved in saved_models(folder)}
-    if not newest:
+    if unknown := [name for name in newest if name not in ALL_VARIANTS]:
+        warn(f"Leaving out {', '.join(unknown)} in {folder}: it needs a newer subwordlab.")
+    if len(unknown) == len(newest):
         cause = "holds no trained models" if folder.is_dir() else "is not a folder"
         raise LabError(
             f"{folder} {cause}. Give the folder that train reported, "
@@ -93,7 +104,7 @@ def load_tokenizers(run_dir: StrPath) -> dict[str, Tokenizer]:
     return {variant: saved.open() for variant, saved in _newest(run_dir).items()}
 
 
-def load_records(run_dir: StrPath) -> dict[str, dict[str, Any]]:
+def load_records(run_dir: StrPath) -> dict[str, Record]:
     """Return the record of the newest model of each variant in a run folder."""
     return {variant: saved.record for variant, saved in _newest(run_dir).items()}
 
@@ -108,16 +119,17 @@ def work_folder(folder: Path) -> Iterator[Path]:
     """Yield a private folder for spooled files, and clear away what killed runs left."""
     with writing_to(folder), ExitStack() as stack:
         folder.mkdir(parents=True, exist_ok=True)
+        (scratch := scratch_for(folder)).mkdir(parents=True, exist_ok=True)
         with folder_lock(folder):
             _clear_leftovers(folder)
-            work = Path(tempfile.mkdtemp(prefix=".subwordlab-work-", dir=folder)).absolute()
+            work = Path(tempfile.mkdtemp(prefix=".subwordlab-work-", dir=scratch)).absolute()
             stack.callback(shutil.rmtree, work, ignore_errors=True)
             stack.enter_context(FileLock(work / "alive"))
         yield work
 
 
 def _clear_leftovers(folder: Path) -> None:
-    for work in folder.glob(".subwordlab-work-*"):
+    for work in scratch_for(folder).glob(".subwordlab-work-*"):
         with suppress(Timeout, OSError):
             with FileLock(work / "alive", timeout=0):
                 pass
@@ -127,13 +139,13 @@ def _clear_leftovers(folder: Path) -> None:
             read_record(path)
         except DamagedRecord:
             path.replace(path.with_name(f"{path.name}.damaged"))
-            note(f"The record {path.name} is damaged. It is kept as {path.name}.damaged.")
+            warn(f"The record {path.name} is damaged. It is kept as {path.name}.damaged.")
 
 
-def publish(folder: Path, model: Path, record: Record) -> Saved:
+def publish(folder: Path, model: Tokenizer, record: Record) -> Saved:
     """Save a model under its plain name, as the newest of its variant."""
     stem = f"{record['name']}_{record['variant']}_vocab_{record['vocab_size']['real']}"
-    content, listing = model.read_bytes(), _vocabulary_list(load_tokenizer(model))
+    content, listing = read_file(str(model.path)), _vocabulary_list(model)
     with folder_lock(folder):
         orders = [saved.record["order"] for saved in saved_models(folder, skip_damaged=True)]
         order, digest = max(orders, default=0) + 1, hashlib.sha256(content).hexdigest()
@@ -157,7 +169,7 @@ def make_newest(saved: Saved) -> Saved:
         rivals = saved_models(saved.folder, skip_damaged=True)
         if [s for s in rivals if s.record["variant"] == saved.record["variant"]][-1] == saved:
             return saved
-        newest = publish(saved.folder, saved.model, saved.record)
+        newest = publish(saved.folder, saved.open(), saved.record)
         if newest.stem != saved.stem:
             for path in (saved.file(_RECORD), saved.file(_VOCABULARY), saved.model):
                 path.unlink(missing_ok=True)
@@ -180,7 +192,7 @@ def _keep_earlier(new: Saved, content: bytes) -> None:
                 shutil.copyfile(new.file(suffix), copy)
     if earlier:
         record.replace(kept.file(_RECORD))
-    note(f"The earlier model is kept as {kept.model.name}.")
+    warn(f"The earlier model is kept as {kept.model.name}.")
 
 
 def _vocabulary_list(tokenizer: Tokenizer) -> str:

@@ -3,12 +3,10 @@
 import io
 import unicodedata
 from itertools import chain
-from typing import Any
 
 import sentencepiece
 
-from subwordlab._pipeline import TextRules
-from subwordlab._spm_model import parse_model
+from subwordlab.tokenizer import TextRules, parse_model
 from subwordlab.training._job import LONGEST_PIECE, Job, exact_score
 
 _THREADS = 4  # fixed, because Unigram's sums, and so its vocabulary, depend on the number
@@ -16,7 +14,7 @@ _THREADS = 4  # fixed, because Unigram's sums, and so its vocabulary, depend on 
 
 def train_model(job: Job) -> bytes:
     """Return the content of a .model file."""
-    options: dict[str, Any] = {"input_format": "tsv"} if job.feed.counted else {}
+    options: dict[str, str] = {"input_format": "tsv"} if job.feed.counted else {}
     if job.feed.seeds:
         options["seed_sentencepieces_file"] = job.feed.seeds
     written = io.BytesIO()
@@ -24,7 +22,7 @@ def train_model(job: Job) -> bytes:
     sentencepiece.SentencePieceTrainer.train(
         input=job.feed.text,
         model_writer=written,
-        model_type=job.algorithm,
+        model_type=job.variant.algorithm,
         vocab_size=job.size,
         hard_vocab_limit=False,
         normalization_rule_name="identity",

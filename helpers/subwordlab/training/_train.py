@@ -2,27 +2,23 @@
 
 import glob
 import os
+import random
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from subwordlab._errors import LabError
-from subwordlab._files import StrPath
-from subwordlab._notes import note
-from subwordlab._variants import VARIANTS
-from subwordlab._workspace import display_path, workspace
-from subwordlab.corpus._account import Account
-from subwordlab.corpus._documents import read_documents
-from subwordlab.corpus._shards import Shards, spool
-from subwordlab.corpus._sources import Sources, as_sources
-from subwordlab.tokenizer import Tokenizer
+from subwordlab._base import CORPUS_NAMES, LabError, StrPath, display_path, note, warn, workspace
+from subwordlab.corpus import Shards, documents, split_sentences, spool
+from subwordlab.corpus.reading import READING_OPTIONS, Corpus, Reading, Sources, as_sources
+from subwordlab.tokenizer import VARIANTS, Tokenizer
 from subwordlab.training._alphabet import word_with_vowel_sign
 from subwordlab.training._config import TrainConfig, plain_name, text_rules
+from subwordlab.training._record import Record
 from subwordlab.training._run import Run
 from subwordlab.training._run_folder import work_folder
-from subwordlab.training._stock import sampled_sentences
+from subwordlab.training._size import train_at_shared_size
 
 LARGEST_STOCK_CORPUS = 4_000_000  # bytes of text; above it, `auto` chooses `fast`
 
@@ -35,7 +31,7 @@ _ENKO, _FOUR = _Default("enko"), (*VARIANTS,)
 
 
 def train(
-    corpus: Any = _ENKO,
+    corpus: Corpus = _ENKO,
     *,
     variants: Sequence[str] = _FOUR,
     vocab_size: int | None = None,
@@ -71,10 +67,10 @@ def train(
 class Result:
     tokenizers: dict[str, Tokenizer]
     folder: Path
-    documents: list[str]  # a few from all over the corpus, to show the tokenizers on
+    samples: list[str]  # a few from all over the corpus, to show the tokenizers on
 
 
-def train_run(config: TrainConfig, in_memory: Any = None) -> Result:
+def train_run(config: TrainConfig, in_memory: Corpus = None) -> Result:
     """Train on the corpus that `config` names, or on `in_memory` if it names none."""
     if not config.corpus and in_memory is None:
         raise LabError(
@@ -90,16 +86,17 @@ def train_run(config: TrainConfig, in_memory: Any = None) -> Result:
     with work_folder(folder) as work:
         shards, facts = _read(corpus, config, work)
         config = config.replace(method=_method(config, shards))
-        _warn(config, shards)
-        tokenizers = Run(config, shards, facts, folder, work).finish()
+        _check_corpus(config, shards)
+        run, size = Run(config, shards, facts, folder, work), config.vocab_size
+        tokenizers = run.at_size(size) if size else train_at_shared_size(run)
         note(f"The models are in {display_path(folder)}.")
         return Result(tokenizers, folder, shards.some_documents(config.seed))
 
 
-def _repeatable(source: StrPath) -> str:
+def _repeatable(source: Any) -> str:
     """Return a corpus name as it is, and a path in a form that holds in any folder."""
     if isinstance(source, str):
-        if source in ("enko", "bnwiki", "starter"):
+        if source in CORPUS_NAMES:
             return source
         if not glob.has_magic(source) and not os.path.lexists(os.path.expanduser(source)):  # noqa: PTH111
             return source  # a fetched language, or a mistake for the reader to report
@@ -111,26 +108,34 @@ def _name_of(sources: Sequence[str]) -> str:
     return plain_name(stem.removesuffix("_filtered").strip("*"))
 
 
-def _read(corpus: Any, config: TrainConfig, work: Path) -> tuple[Shards, dict[str, Any]]:
-    started, account = time.perf_counter(), Account()
-    batches = read_documents(
-        corpus,
-        text_column=config.text_column,
-        where=config.where,
-        encoding=config.encoding,
-        bad_bytes=config.bad_bytes,
-        account=account,
-    )
+def _read(corpus: Corpus, config: TrainConfig, work: Path) -> tuple[Shards, Record]:
+    options = config.model_dump(include=set(READING_OPTIONS))
+    started, reading = time.perf_counter(), Reading(**options, announce=True)
+    batches = documents(corpus, reading)
     if config.sample < 1:
-        batches = sampled_sentences(batches, config.sample, config.seed)
+        batches = _sampled_sentences(batches, config.sample, config.seed)
     shards = spool(batches, work)
-    note(account.summary())
     if not shards.size:
         raise LabError(f"A sample of {config.sample:g} leaves no sentence. Raise it, or drop it.")
     if config.sample < 1:
-        note(f"Training on a seeded sample of {config.sample:.4g} of the sentences.")
-    corpus_facts = {"fingerprint": shards.fingerprint, "bytes": shards.size, **account.to_dict()}
+        warn(f"Training on a seeded sample of {config.sample:.4g} of the sentences.")
+    corpus_facts = {
+        "fingerprint": shards.fingerprint,
+        "bytes": shards.size,
+        **reading.account.to_dict(),
+    }
     return shards, {"corpus": corpus_facts, "seconds": round(time.perf_counter() - started, 2)}
+
+
+def _sampled_sentences(
+    batches: Iterable[list[str]], share: float, seed: int
+) -> Iterator[list[str]]:
+    """Yield a seeded share of the sentences. The choice is the same in every process."""
+    chance = random.Random(seed)
+    for batch in batches:
+        yield [
+            s for document in batch for s in split_sentences(document) if chance.random() < share
+        ]
 
 
 def _method(config: TrainConfig, shards: Shards) -> str:
@@ -138,18 +143,18 @@ def _method(config: TrainConfig, shards: Shards) -> str:
         return config.method
     if shards.size <= LARGEST_STOCK_CORPUS and not config.word_budget:
         return "stock"
-    note(
+    warn(
         f"Using method fast on {shards.size / 1e6:,.0f} MB of text: the trainers get word counts. "
         "Method stock gives them every sentence, and takes far longer."
     )
     return "fast"
 
 
-def _warn(config: TrainConfig, shards: Shards) -> None:
+def _check_corpus(config: TrainConfig, shards: Shards) -> None:
     if config.fingerprint and config.fingerprint != shards.fingerprint:
-        note("Warning: this is not the text that the record's model was trained on.")
+        warn("Warning: this is not the text that the record's model was trained on.")
     if config.strip_accents and (word := word_with_vowel_sign(shards)):
-        note(
+        warn(
             f"Warning: strip_accents deletes this corpus's vowel signs: {word} becomes "
             f"{text_rules(config).normalize(word)}. Leave it off to keep such words apart."
         )

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from subwordlab._lazy import lazy_names
+from subwordlab._base import lazy_names
 
 if TYPE_CHECKING:
     from subwordlab.views._explorer import explore
@@ -34,20 +34,4 @@ __all__ = [
     "write_report",
 ]
 
-__getattr__, __dir__ = lazy_names(
-    __name__,
-    {
-        "compare_tokens": "._tokens",
-        "explore": "._explorer",
-        "inspect_unicode": "._unicode",
-        "lattice": "._lattice",
-        "merge_stepper": "._stepper",
-        "plot_metrics": "._plots",
-        "plot_mix": "._plots",
-        "plot_overlap": "._plots",
-        "plot_scripts": "._plots",
-        "plot_sweep": "._plots",
-        "show_tokens": "._tokens",
-        "write_report": "._report",
-    },
-)
+__getattr__, __dir__ = lazy_names(__name__)

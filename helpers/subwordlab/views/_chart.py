@@ -1,7 +1,7 @@
 """The look that every chart shares. Nothing here touches pyplot or matplotlib's settings."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import cache
 from typing import Any
 
@@ -11,16 +11,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from subwordlab._errors import LabError, suggest
-from subwordlab._metric_inputs import ILLUSTRATION
-from subwordlab._notes import note
+from subwordlab._base import LabError, language_name, suggest, warn
+from subwordlab.metrics import ILLUSTRATION
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#222222")
 MARKERS = "osD^vPX*"
 INK, MUTED, RULE = "#1f2328", "#59636e", "#d8dee4"
-
-LANGUAGES = {"en": "English", "ko": "Korean", "bn": "Bengali"}
 
 
 class Chart(Figure):
@@ -69,14 +66,14 @@ def line_style(number: int) -> dict[str, Any]:
     }
 
 
-def labels(names: Iterable[Any], kind: str) -> dict[Any, str]:
+def labels(names: Iterable[Hashable], kind: str) -> dict[Hashable, str]:
     """Return each distinct name's label. One that the font would garble gets a number, aloud."""
     found = {}
     for number, name in enumerate(dict.fromkeys(names), 1):
-        text = LANGUAGES.get(name, str(name)) if kind == "language" else str(name)
+        text = language_name(str(name)) if kind == "language" else str(name)
         if not all(ord(character) in _drawable() for character in text):
             text = f"{kind} {number}"
-            note(f"The chart's font cannot draw {name!r}, so it is labelled {text!r}.")
+            warn(f"The chart's font cannot draw {name!r}, so it is labelled {text!r}.")
         if len(text) > 44:
             text = f"{text[:20]}…{text[-23:]}"
         found[name] = text.replace("$", r"\$")
@@ -88,7 +85,9 @@ def _drawable() -> frozenset[int]:
     return frozenset(font_manager.get_font(font_manager.findfont("DejaVu Sans")).get_charmap())
 
 
-def check_table(table: Any, maker: str, columns: list[str], measures: Iterable[str] = ()) -> None:
+def check_table(
+    table: pd.DataFrame, maker: str, columns: list[str], measures: Iterable[str] = ()
+) -> None:
     """Refuse a table that `maker` did not make, or a measure that it lacks."""
     if not isinstance(table, pd.DataFrame) or table.empty or not set(columns) <= set(table):
         raise LabError(f"This chart draws the table that {maker} returns. Give it that table.")

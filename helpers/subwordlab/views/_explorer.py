@@ -1,15 +1,18 @@
 """The explorer: a live page where there is no kernel, and a widget where there is one."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from subwordlab._metric_inputs import Texts, Tokenizers, named_tokenizers
-from subwordlab._notes import in_book, in_notebook
-from subwordlab.tokenizer import Tokenizer, _check_text
-from subwordlab.views._portable import portable
+from subwordlab._base import in_book, in_notebook, require_text
+from subwordlab.corpus.reading import Corpus
+from subwordlab.metrics import Texts, Tokenizers, named_tokenizers
+from subwordlab.tokenizer import Tokenizer, for_javascript, model_of
 from subwordlab.views._samples import gather, opening
 from subwordlab.views._tokens import plain_rows, token_row
 from subwordlab.views._view import View
+
+if TYPE_CHECKING:
+    from subwordlab.views._widget import Explorer
 
 
 def explore(
@@ -17,7 +20,7 @@ def explore(
     texts: Texts | Iterable[str] | None = None,
     *,
     text: str | None = None,
-) -> Any:
+) -> "View | Explorer":
     """Type or pick a sentence, and see where the tokenizers cut it and where they disagree.
 
     `texts` gives the samples, as {language: sentences} or a list; the default is the starter
@@ -34,18 +37,18 @@ def explore(
     return explorer_page(named, texts, text)
 
 
-def explorer_page(tokenizers: dict[str, Tokenizer], texts: Any, text: str | None) -> View:
+def explorer_page(tokenizers: dict[str, Tokenizer], texts: Corpus, text: str | None) -> View:
     """Return the explorer with its own controls, and the models for the page to encode with."""
     start = _start(tokenizers, texts, text)
     rows = [token_row(name, tok, start["text"]) for name, tok in tokenizers.items()]
-    models = [portable(tok) for tok in tokenizers.values()]
+    models = [for_javascript(model_of(tok)) for tok in tokenizers.values()]
     return View("explorer", {**start, "rows": rows, "models": models}, plain_rows(rows))
 
 
-def _start(tokenizers: dict[str, Tokenizer], texts: Any, text: str | None) -> dict[str, Any]:
+def _start(tokenizers: dict[str, Tokenizer], texts: Corpus, text: str | None) -> dict[str, Any]:
     groups = gather(tokenizers, texts)
     group, index = opening(tokenizers, groups)
     if text is None:
         text = groups[group]["texts"][index]
-    _check_text(text)
+    require_text(text)
     return {"groups": groups, "group": group, "index": index, "text": text}

@@ -5,10 +5,8 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
-from subwordlab._errors import LabError
-from subwordlab._pipeline import SPACE
-from subwordlab.tokenizer import Tokenizer, _check_text
-from subwordlab.views._portable import portable
+from subwordlab._base import LabError, require_text
+from subwordlab.tokenizer import Tokenizer, for_javascript, model_of
 from subwordlab.views._view import View
 
 _UNKNOWN_PENALTY = 10  # both libraries score an unknown character this far below the rarest piece
@@ -20,7 +18,7 @@ def lattice(scores: Mapping[str, float] | Tokenizer, text: str) -> View:
     `scores` is {piece: log probability}, or a Unigram tokenizer. The text can be edited in the
     view, unless the tokenizer has a setting that the page's encoder lacks.
     """
-    _check_text(text)
+    require_text(text)
     if isinstance(scores, Mapping):
         table = _checked(scores)
         unknown = min(table.values()) - _UNKNOWN_PENALTY
@@ -34,7 +32,7 @@ def lattice(scores: Mapping[str, float] | Tokenizer, text: str) -> View:
 
 def _checked(scores: Mapping[str, float]) -> dict[str, float]:
     for piece, score in scores.items():
-        _check_text(piece, f"The piece {piece!r}")
+        require_text(piece, f"The piece {piece!r}")
         if not isinstance(score, Real) or not score <= 0:
             raise LabError(
                 f"The score of {piece!r} is {score!r}, which is no log probability. "
@@ -52,30 +50,19 @@ def _of_tokenizer(tok: Tokenizer, text: str) -> dict[str, Any]:
             f"{tok.name} is a {tok.algorithm} model, which has no lattice. "
             "Give a Unigram tokenizer, or see BPE at work with merge_stepper."
         )
-    model = portable(tok)
+    model = for_javascript(model_of(tok))
     if "beyond" not in model:
         return {"model": model}
     # Let the library prepare this one text, and send only the pieces that occur in it.
     reserved = tok.special_ids | tok.byte_ids
     table = {tok.vocab[i]: score for i, score in enumerate(tok.scores) if i not in reserved}
-    chunks = _library_chunks(tok, text)
+    chunks = model_of(tok).chunks(text)
     return {
         "scores": [item for item in table.items() if any(item[0] in chunk for chunk in chunks)],
         "unknown": min(table.values()) - _UNKNOWN_PENALTY,
         "chunks": chunks,
         "beyond": model["beyond"],
     }
-
-
-def _library_chunks(tok: Tokenizer, text: str) -> list[str]:
-    native = tok.native
-    if tok.library == "spm":
-        return [native.normalize(text).replace(" ", SPACE)]
-    if native.normalizer:
-        text = native.normalizer.normalize_str(text)
-    if native.pre_tokenizer:
-        return [chunk for chunk, _ in native.pre_tokenizer.pre_tokenize_str(text)]
-    return [text]
 
 
 def _best_path(scores: dict[str, float], text: str, unknown: float) -> list[str]:

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from subwordlab._errors import LabError
-from subwordlab._vocabulary import NOT_SCRIPTS
+from subwordlab._base import LabError
+from subwordlab.metrics import NOT_SCRIPTS
 from subwordlab.views._chart import (
     COLOURS,
     INK,

@@ -10,17 +10,17 @@ from string import Template
 import pandas as pd
 from matplotlib.figure import Figure
 
-from subwordlab._evaluate import measure
-from subwordlab._files import StrPath, write_text
-from subwordlab._metric_inputs import (
+from subwordlab._base import StrPath, language_name, write_text
+from subwordlab.corpus import starter_sentences
+from subwordlab.metrics import (
     ILLUSTRATION,
     Texts,
     Tokenizers,
+    measure,
     named_tokenizers,
     sentences_by_language,
+    vocabulary_scripts,
 )
-from subwordlab._vocabulary import vocabulary_scripts
-from subwordlab.views._chart import LANGUAGES
 from subwordlab.views._explorer import explorer_page
 from subwordlab.views._plots import TITLES, plot_metrics, plot_scripts
 from subwordlab.views._view import asset
@@ -49,14 +49,12 @@ def write_report(
     {language: sentences}. The default is the starter corpus's held-out sentences, marked as an
     illustration. The file holds the vocabularies and up to 200 of each language's sentences.
     """
-    from subwordlab import corpus
-
     named = named_tokenizers(tokenizers)
-    given = corpus.starter_sentences(split="heldout") if texts is None else texts
+    given = starter_sentences(split="heldout") if texts is None else texts
     sentences = sentences_by_language(given)
     explorer = explorer_page(named, sentences, text)
     table = measure(named, sentences, "en" if texts is None else None)
-    amounts = ", ".join(f"{LANGUAGES.get(k, k)} {len(rows):,}" for k, rows in sentences.items())
+    amounts = ", ".join(f"{language_name(k)} {len(rows):,}" for k, rows in sentences.items())
     cautions = [ILLUSTRATION] if table.attrs["illustration"] else []
     if len({tok.vocab_size for tok in named.values()}) > 1:
         cautions.append("The vocabulary sizes differ, and a larger one needs fewer tokens.")
@@ -85,7 +83,7 @@ def _table(table: pd.DataFrame) -> str:
     head = "".join(f'<th scope="col">{TITLES[column]}</th>' for column in columns)
     lines = [f"<thead><tr><td></td>{head}</tr></thead>"]
     for language, rows in table.groupby("language", sort=False):
-        title = escape(LANGUAGES.get(language, language))
+        title = escape(language_name(language))
         lines.append(f'<tbody><tr class="language"><th scope="rowgroup">{title}</th></tr>')
         for row in rows.to_dict("records"):
             cells = "".join(f"<td>{_number(row[c], _MEASURES[c][0])}</td>" for c in columns)

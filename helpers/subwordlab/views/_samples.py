@@ -5,14 +5,16 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import reduce
 from operator import and_, or_
-from typing import Any, TypedDict
+from typing import TypedDict
 
-from subwordlab._metric_inputs import sentences_by_language
+from subwordlab._base import language_name
+from subwordlab.corpus import starter_sentences
+from subwordlab.corpus.reading import Corpus
+from subwordlab.metrics import sentences_by_language
 from subwordlab.tokenizer import Tokenizer
 
 LONGEST_DRAWN = 2000  # characters; the same limit is in static/tokens.js
 _MOST_SAMPLES = 200
-_LANGUAGES = {"en": "English", "ko": "한국어", "bn": "বাংলা"}
 
 
 class Samples(TypedDict):
@@ -21,12 +23,10 @@ class Samples(TypedDict):
     disputed: list[int]  # indexes into texts, the most disagreement first
 
 
-def gather(tokenizers: dict[str, Tokenizer], texts: Any) -> list[Samples]:
+def gather(tokenizers: dict[str, Tokenizer], texts: Corpus) -> list[Samples]:
     """Return each language's samples, from {language: sentences}, a list, a Dataset or None."""
     if texts is None:
-        from subwordlab import corpus
-
-        texts = corpus.starter_sentences(split="heldout")
+        texts = starter_sentences(split="heldout")
     elif "text" in getattr(texts, "columns", ()):
         texts = {"Samples": texts["text"]}
     elif not isinstance(texts, Mapping) and not hasattr(texts, "columns"):
@@ -39,7 +39,7 @@ def gather(tokenizers: dict[str, Tokenizer], texts: Any) -> list[Samples]:
         kept = kept or [next(filter(str.strip, sentences))]
         scores = [disagreement(tokenizers, text[:LONGEST_DRAWN]) for text in kept]
         order = sorted(range(len(kept)), key=lambda i: -scores[i])
-        groups.append(Samples(label=_LANGUAGES.get(language, language), texts=kept, disputed=order))
+        groups.append(Samples(label=language_name(language, own=True), texts=kept, disputed=order))
     return groups
 
 

@@ -5,14 +5,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import islice, pairwise
-from numbers import Integral
 from typing import Any
 
 import regex
 
-from subwordlab._errors import LabError
-from subwordlab._pipeline import CHUNK_PATTERN, SPACE
-from subwordlab.tokenizer import _check_text
+from subwordlab._base import LabError, require_count, require_text
+from subwordlab.tokenizer import CHUNK_PATTERN, SPACE
 from subwordlab.views._view import View
 
 _WORDS_SHOWN = 12
@@ -28,8 +26,7 @@ def merge_stepper(words: Mapping[str, int] | str, *, merges: int = 20) -> View:
     settled as Hugging Face's `BpeTrainer` settles them: the pair with the lowest ids wins, where
     the alphabet is numbered by code point and each new token takes the next id.
     """
-    if not isinstance(merges, Integral) or merges < 1:
-        raise LabError(f"merges is {merges!r}. Give a whole number, 1 or more.")
+    require_count("merges", merges)
     counts = _word_counts(words)
     shown = set(heapq.nlargest(_WORDS_SHOWN, counts, key=counts.__getitem__))
     listed = [word for word in counts if word in shown]
@@ -44,16 +41,15 @@ def merge_stepper(words: Mapping[str, int] | str, *, merges: int = 20) -> View:
     return View("stepper", data, f"BPE merges: {', '.join(learnt[:20]) or 'none'}{ending}")
 
 
-def _word_counts(words: Any) -> dict[str, int]:
+def _word_counts(words: Mapping[str, int] | str) -> dict[str, int]:
     if isinstance(words, str):
         marked = SPACE + unicodedata.normalize("NFC", words).replace(" ", SPACE)
         words = Counter(regex.findall(CHUNK_PATTERN, marked) if words.strip() else [])
     if not isinstance(words, Mapping) or not words:
         raise LabError("merge_stepper needs words. Give a text, or counts such as {'play': 6}.")
     for word, count in words.items():
-        _check_text(word, f"The word {word!r}")
-        if not isinstance(count, Integral) or count < 1:
-            raise LabError(f"The count of {word!r} is {count!r}. Give a whole number, 1 or more.")
+        require_text(word, f"The word {word!r}")
+        require_count(f"The count of {word!r}", count)
     return {word: int(count) for word, count in words.items()}
 
 

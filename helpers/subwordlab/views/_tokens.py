@@ -6,10 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from subwordlab._errors import LabError
-from subwordlab._metric_inputs import Tokenizers, named_tokenizers
-from subwordlab._notes import note
-from subwordlab.tokenizer import Tokenizer, _check_text
+from subwordlab._base import LabError, note, require_text
+from subwordlab.metrics import Tokenizers, named_tokenizers
+from subwordlab.tokenizer import Tokenizer
 from subwordlab.views._view import View
 
 
@@ -38,7 +37,7 @@ def show_tokens(tokenizers: Tokenizers, text: str | Iterable[str]) -> View:
     return View("tokens", {"text": chosen, "rows": rows}, plain_rows(rows))
 
 
-def _one_text(text: Any) -> str:
+def _one_text(text: str | Iterable[str]) -> str:
     if isinstance(text, Iterable) and not isinstance(text, str | bytes):
         if hasattr(text, "keys"):
             raise LabError("Give one text or a list of texts, such as texts['en'], not a table.")
@@ -46,7 +45,7 @@ def _one_text(text: Any) -> str:
         if not texts:
             raise LabError("The list of texts is empty. Give at least one text.")
         text = random.choice(texts)
-    _check_text(text)
+    require_text(text)
     return text
 
 

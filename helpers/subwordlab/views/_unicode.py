@@ -4,7 +4,7 @@ import unicodedata
 
 import regex
 
-from subwordlab.tokenizer import _check_text
+from subwordlab._base import require_text
 from subwordlab.views._view import View
 
 _FORMS = ("NFC", "NFD", "NFKC", "NFKD")
@@ -28,7 +28,7 @@ def inspect_unicode(text: str) -> View:
 
     The text can be edited in the view.
     """
-    _check_text(text)
+    require_text(text)
     forms = {form: unicodedata.normalize(form, text) for form in _FORMS}  # type: ignore[arg-type]
     points = {ord(character) for character in text + "".join(forms.values())}.union(*_NAMED)
     names = {point: unicodedata.name(chr(point), "") for point in sorted(points)}

@@ -3,13 +3,13 @@
 import heapq
 import random
 import unicodedata
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 import ipywidgets as widgets
 
-from subwordlab._pipeline import SPACE
-from subwordlab.tokenizer import Tokenizer
+from subwordlab.tokenizer import SPACE, Tokenizer
 from subwordlab.views._samples import Samples
 from subwordlab.views._tokens import describe, show_tokens
 from subwordlab.views._view import View, asset
@@ -70,20 +70,20 @@ class Explorer(widgets.VBox):
         self._index = index % len(self._samples["texts"])
         self._box.value = self._samples["texts"][self._index]
 
-    def _change_language(self, _: Any) -> None:
+    def _change_language(self, _: object) -> None:
         self._rank = 0
         self._pick(self._index)
 
-    def _pick_another(self, _: Any) -> None:
+    def _pick_another(self, _: object) -> None:
         self._rank = 0
         self._pick(self._index + _DICE.randrange(1, max(2, len(self._samples["texts"]))))
 
-    def _pick_disputed(self, _: Any) -> None:
+    def _pick_disputed(self, _: object) -> None:
         order = self._samples["disputed"]
         self._pick(order[self._rank % len(order)])
         self._rank += 1
 
-    def _draw(self, _: Any = None) -> None:
+    def _draw(self, _: object = None) -> None:
         _show(self._tokens, show_tokens(self._tokenizers, self._text))
 
     @cached_property
@@ -94,7 +94,7 @@ class Explorer(widgets.VBox):
             for name, tok in self._tokenizers.items()
         }
 
-    def _search(self, change: Any) -> None:
+    def _search(self, change: Mapping[str, str]) -> None:
         query = _whole(change["new"])
         if not query:
             self._matches.outputs = ()

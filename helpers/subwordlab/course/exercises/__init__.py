@@ -12,7 +12,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from subwordlab._errors import LabError, suggest
+from subwordlab._base import LabError, suggest
 from subwordlab.course._compare import equal
 
 __all__: list[str] = []

@@ -1,4 +1,4 @@
-// BPE and Unigram, giving the ids that the two libraries give. _portable.py writes the model.
+// BPE and Unigram, giving the ids that the two libraries give. tokenizer/export writes the model.
 // Text is normalised, its spaces become ▁, it is cut into chunks, and each chunk into pieces.
 
 const STEPS = {

@@ -1,0 +1,5 @@
+"""The `subwordlab` command."""
+
+from subwordlab.cli._main import main
+
+__all__ = ["main"]

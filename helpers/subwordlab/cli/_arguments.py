@@ -1,0 +1,163 @@
+"""The commands and their flags. Each is carried out by its namesake in `_commands.py`."""
+
+import argparse
+import math
+import os
+from collections.abc import Callable
+from typing import NoReturn
+
+from subwordlab._base import LabError, __version__
+from subwordlab.tokenizer import ALL_VARIANTS
+
+Add = Callable[..., object]
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise LabError(f"{message}. See `{self.prog} --help`.")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="subwordlab", description="Train tokenizers, and see what they do.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command")
+
+    def command(name: str, summary: str, details: str | None = None) -> Add:
+        return commands.add_parser(name, help=summary, description=details or summary).add_argument
+
+    _add_tokenizer_commands(command)
+    _add_course_commands(command)
+    return parser
+
+
+def _add_tokenizer_commands(command: Callable[..., Add]) -> None:
+    add = command("train", "train tokenizers on a corpus, and compare them")
+    add(
+        "words",
+        nargs="*",
+        metavar="CORPUS|KEY=VALUE",
+        help="files, folders, globs, enko, bnwiki or starter (the default); and any setting",
+    )
+    add("--out", metavar="DIR", help="the run folder (default: tokenizers/NAME in the workspace)")
+    add("--name", help="the start of each model's file name")
+    add(
+        "--variant",
+        metavar="V",
+        dest="variants",
+        action="append",
+        help=f"one of {', '.join(ALL_VARIANTS)} (default: the first four)",
+    )
+    add("--vocab-size", metavar="N", type=int, help="default: what all reach, 30000 at most")
+    add("--method", choices=["auto", "fast", "stock"], help="give the trainers counts or sentences")
+    add("--seed", metavar="N", type=int, help="for shuffling, sampling and thinning")
+    add("--workers", metavar="N", type=int, help="default: one a core")
+    add("--scheduler", metavar="ADDRESS", help="count the words on this Dask cluster")
+    add("--config", metavar="FILE", help="a YAML or JSON settings file, or a model's record")
+    _add_reading_options(add)
+
+    add = command("sentences", "print a corpus, one sentence a line")
+    add("words", nargs="+", metavar="CORPUS")
+    _add_reading_options(add)
+
+    add = command("tokenize", "print the tokens of a text")
+    add("model", metavar="MODEL", help="a .json or .model file, or a Hub model's name")
+    add("text", metavar="TEXT", nargs="?", help="default: each line of standard input")
+    add("--ids", action="store_true", help="print ids instead of pieces")
+
+    add = command("compare", "compare the tokenizers of a run folder")
+    add("run_dir", metavar="RUN_DIR")
+    add("--text", help="show the tokens of this text")
+    add("--html", metavar="FILE", help="write a self-contained report")
+
+    add = command("fetch", "fetch a sample of Wikipedia into the workspace")
+    add("words", nargs="*", metavar="NAME", help="enko (the default), bnwiki or language codes")
+    add("--articles", metavar="N", type=int, help="default: about 50 MB")
+    add("--seed", metavar="N", type=int, default=42, help="chooses the sample")
+
+    add = command("export", "write folders that transformers' AutoTokenizer opens")
+    add("source", metavar="MODEL|RUN_DIR")
+    add("--out", metavar="DIR", required=True, help="where to write")
+
+
+def _add_reading_options(add: Add) -> None:
+    add("--text-column", metavar="C", help="the name or number of the column that holds the text")
+    add("--where", metavar="COLUMN=VALUE", action="append", help="keep only these rows")
+    add("--encoding", metavar="E", help="the files' encoding, such as cp949")
+    add("--bad-bytes", choices=["error", "skip"], help="what to do with undecodable text")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether a CSV or TSV has one")
+    add("--columns", metavar="A,B,C", help="names for the columns of a table with no header")
+
+
+def _add_course_commands(command: Callable[..., Add]) -> None:
+    add = command(
+        "lab",
+        "open the course in JupyterLab",
+        "Open the labs in JupyterLab. Outside a clone of the course they are first "
+        "copied to a folder of yours. A lab that is already there is never overwritten.",
+    )
+    add("folder", nargs="?", help="copy the labs here (default: subwordlab-labs)")
+    add("--port", type=_port, help="the port to serve on (default: 8888)")
+    add("--no-browser", action="store_true", help="only print the address")
+    add("--copy-only", action="store_true", help="copy, and start nothing")
+
+    add = command(
+        "book",
+        "build the course as a web site",
+        "Run the labs and build the book that book.toml describes. The labs use the "
+        "Wikipedia in your workspace if you have fetched it, and otherwise the starter corpus.",
+    )
+    add("folder", nargs="?", help="where book.toml is (default: here or above)")
+    add("--out", metavar="DIR", help="build here (default: _build by book.toml)")
+    add("--serve", action="store_true", help="then preview it until Ctrl-C")
+    add("--port", type=_port, default=8000, help="for --serve (default: 8000)")
+    add("--rerun", action="store_true", help="run unchanged labs again too")
+    _add_workers(add, "labs")
+    add(
+        "--stamp",
+        action="store_true",
+        help="build nothing: write book.toml's repository into the labs' set-up cells and buttons",
+    )
+
+    add = command(
+        "grade",
+        "score submitted notebooks into a CSV",
+        "Run each notebook under FOLDER, judge its exercises, and write a CSV with a "
+        "row for each student. This runs the students' code as you: it is no sandbox.",
+    )
+    add("folder", metavar="FOLDER", help="a notebook or a folder for each student")
+    add("--out", metavar="FILE", help="default: grades/FOLDER.csv in the workspace")
+    add("--timeout", type=_seconds, default=300, metavar="S", help="for a notebook (default: 300)")
+    add("--cell-timeout", type=_seconds, metavar="S", help="for a cell (default: a third of that)")
+    _add_workers(add, "notebooks")
+
+
+def _add_workers(add: Add, things: str) -> None:
+    add(
+        "--workers",
+        type=_count,
+        default=min(os.cpu_count() or 1, 2),
+        metavar="N",
+        help=f"how many {things} run at once (default: %(default)s)",
+    )
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"give a whole number from 1 up, not {text!r}")
+    return int(text)
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"give a number up to 65535, not {text!r}")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds < math.inf:
+        raise argparse.ArgumentTypeError(f"give a number of seconds above 0, not {text!r}")
+    return seconds

@@ -1,0 +1,3 @@
+"""Grading submitted notebooks."""
+
+__all__: list[str] = []

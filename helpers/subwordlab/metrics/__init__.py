@@ -1,0 +1,31 @@
+"""Measures of a tokenizer, and experiments with its settings. docs/metrics.md defines them."""
+
+from typing import TYPE_CHECKING
+
+from subwordlab._base import lazy_names
+
+if TYPE_CHECKING:
+    from subwordlab.metrics._evaluate import evaluate, measure
+    from subwordlab.metrics._experiments import language_mix, size_sweep
+    from subwordlab.metrics._inputs import (
+        ILLUSTRATION,
+        Texts,
+        Tokenizers,
+        named_tokenizers,
+        sentences_by_language,
+    )
+    from subwordlab.metrics._morphemes import morpheme_scores
+    from subwordlab.metrics._parallel_text import read_parallel
+    from subwordlab.metrics._vocabulary import NOT_SCRIPTS, vocabulary_overlap, vocabulary_scripts
+
+__all__ = [
+    "evaluate",
+    "language_mix",
+    "morpheme_scores",
+    "read_parallel",
+    "size_sweep",
+    "vocabulary_overlap",
+    "vocabulary_scripts",
+]
+
+__getattr__, __dir__ = lazy_names(__name__)

@@ -1,0 +1,109 @@
+"""What the measures accept, checked and brought to one shape."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from subwordlab._base import LabError, suggest, warn
+from subwordlab.corpus import is_from_starter
+from subwordlab.tokenizer import Tokenizer
+
+Tokenizers = Mapping[str, Any] | Iterable[Tokenizer] | Tokenizer
+Texts: TypeAlias = Mapping[str, Iterable[str]] | pd.DataFrame
+
+ILLUSTRATION = "Measured on the small, model-written starter corpus: an illustration, not evidence."
+_ENGLISH = ("en", "eng", "english", "eng_latn", "sentence_eng_latn", "enwiki")
+
+
+def named_tokenizers(tokenizers: Tokenizers) -> dict[str, Tokenizer]:
+    """Return {name: Tokenizer} from a dict, a list or one tokenizer, of ours or a library's."""
+    if isinstance(tokenizers, Mapping):
+        named = {str(name): _wrapped(tok) for name, tok in tokenizers.items()}
+    else:
+        given = [_wrapped(tok) for tok in _as_list(tokenizers)]
+        named = {tok.name: tok for tok in given}
+        if len(named) < len(given):
+            raise LabError("Two of the tokenizers have one name. Give a dict, {name: tokenizer}.")
+    if not named:
+        raise LabError("There is no tokenizer to measure. Give what train returns.")
+    return named
+
+
+def _as_list(given: object) -> list[Any]:
+    if isinstance(given, Iterable) and not isinstance(given, str | bytes):
+        return list(given)
+    return [given]
+
+
+def _wrapped(tok: object) -> Tokenizer:
+    if isinstance(tok, str | os.PathLike):
+        raise LabError(
+            f"{os.fspath(tok)!r} is a name, not a tokenizer. "
+            "Open it first, with load_tokenizer or load_tokenizers."
+        )
+    return tok if isinstance(tok, Tokenizer) else Tokenizer(tok)
+
+
+def sentences_by_language(texts: Texts, what: str = "texts") -> dict[str, list[str]]:
+    """Return {language: sentences}, refusing anything that is not text."""
+    if not isinstance(texts, Mapping | pd.DataFrame) or not len(texts.keys()):
+        raise LabError(
+            f"{what} must name each language and its sentences, as in {{'en': ['A sentence.']}}."
+        )
+    found = {}
+    for language, given in texts.items():
+        sentences = _as_list(given)
+        if "text" in (getattr(given, "column_names", None) or ()):
+            sentences = [row["text"] for row in sentences]
+        for number, sentence in enumerate(sentences):
+            if not isinstance(sentence, str):
+                raise LabError(
+                    f"Sentence {number} of {language!r} is {type(sentence).__name__}, not a "
+                    "string. Give only text; read_parallel picks the text columns of a table."
+                )
+        if not any(sentence.strip() for sentence in sentences):
+            raise LabError(f"There is no text for {language!r}. Give it sentences or leave it out.")
+        found[str(language)] = sentences
+    return found
+
+
+def reference_language(texts: dict[str, list[str]], asked: str | None) -> str:
+    """Check that the texts can be translations, and return the language that premiums divide by."""
+    if len({len(sentences) for sentences in texts.values()}) > 1:
+        sizes = ", ".join(f"{language} has {len(rows):,}" for language, rows in texts.items())
+        raise LabError(
+            f"Parallel text needs the same sentences in every language, but {sizes}. "
+            "Align them, or leave out parallel=True."
+        )
+    for number, row in enumerate(zip(*texts.values(), strict=True)):
+        blank = [language for language, cell in zip(texts, row, strict=True) if not cell.strip()]
+        if 0 < len(blank) < len(row):
+            raise LabError(
+                f"Sentence {number} of {blank[0]!r} is blank, but its translations are not. "
+                "Remove that row from every language, as read_parallel does."
+            )
+    if asked is not None:
+        if asked not in texts:
+            raise LabError(f"There is no language {asked!r} in texts. {suggest(str(asked), texts)}")
+        return asked
+    english = [language for language in texts if language.lower() in _ENGLISH]
+    if english:
+        return english[0]
+    first = next(iter(texts))
+    warn(f"No language is named 'en', so premiums are over {first!r}. Choose with reference=.")
+    return first
+
+
+def from_starter(texts: dict[str, list[str]]) -> bool:
+    """Say whether most of the text is the starter corpus's."""
+    return is_from_starter(text for sentences in texts.values() for text in sentences[:50])
+
+
+def note_sizes(tokenizers: dict[str, Tokenizer]) -> None:
+    """Say so when a comparison is across vocabulary sizes."""
+    sizes = {name: tok.vocab_size for name, tok in tokenizers.items()}
+    if len(set(sizes.values())) > 1:
+        listed = ", ".join(f"{name} {size:,}" for name, size in sizes.items())
+        warn(f"Vocabulary sizes differ ({listed}). A larger one needs fewer tokens.")

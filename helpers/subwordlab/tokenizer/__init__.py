@@ -1,0 +1,27 @@
+"""One face for Hugging Face and SentencePiece models."""
+
+from typing import TYPE_CHECKING
+
+from subwordlab._base import lazy_names
+
+if TYPE_CHECKING:
+    from subwordlab.tokenizer._face import Tokenizer, model_of
+    from subwordlab.tokenizer._huggingface import normalizer_for
+    from subwordlab.tokenizer._loading import load_tokenizer
+    from subwordlab.tokenizer._model_file import parse_model
+    from subwordlab.tokenizer._pipeline import (
+        BYTE_TOKENS,
+        CHUNK_PATTERN,
+        JOINERS,
+        SPACE,
+        SPECIAL_TOKENS,
+        TextRules,
+        chunk_pattern,
+    )
+    from subwordlab.tokenizer._variants import ALL_VARIANTS, VARIANTS, Variant
+    from subwordlab.tokenizer.export._javascript import for_javascript
+    from subwordlab.tokenizer.export._transformers import Unexportable, write_transformers_folder
+
+__all__ = ["Tokenizer", "load_tokenizer"]
+
+__getattr__, __dir__ = lazy_names(__name__)

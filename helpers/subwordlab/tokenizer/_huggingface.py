@@ -1,0 +1,146 @@
+"""A Hugging Face model, and our text pipeline as the steps of a tokenizer.json."""
+
+import json
+from functools import cache
+from itertools import accumulate, groupby
+from typing import Any
+
+import tokenizers
+from tokenizers import normalizers
+
+from subwordlab.tokenizer._model import Model
+from subwordlab.tokenizer._pipeline import BYTE_TOKENS, JOINERS, SPACE, TextRules
+from subwordlab.tokenizer._spans import Span
+
+_USUAL_NAMES = {
+    "unk": ("<unk>", "[UNK]"),
+    "bos": ("<s>", "[CLS]", "<bos>", "<|begin_of_text|>", "<|endoftext|>"),
+    "eos": ("</s>", "[SEP]", "<eos>", "<|end_of_text|>", "<|endoftext|>"),
+    "pad": ("<pad>", "[PAD]"),
+}
+
+
+@cache
+def _byte_of_character() -> dict[str, int]:
+    """GPT-2 writes a printable byte as itself, and the others as U+0100 onwards."""
+    printable = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+    others = [byte for byte in range(256) if byte not in printable]
+    return {chr(b): b for b in printable} | {chr(0x100 + i): b for i, b in enumerate(others)}
+
+
+def steps_of(component: dict[str, Any] | None) -> list[dict[str, Any]]:
+    """Flatten a normaliser, pre-tokenizer or decoder of a tokenizer.json into its steps."""
+    if not component:
+        return []
+    if component["type"] != "Sequence":
+        return [component]
+    (inner,) = (value for value in component.values() if isinstance(value, list))
+    return [step for part in inner for step in steps_of(part)]
+
+
+def normalizer_for(rules: TextRules) -> normalizers.Sequence:
+    """Return the normaliser that applies `rules` and then marks the spaces."""
+    steps = [getattr(normalizers, rules.form)()]
+    if rules.lowercase:
+        steps.append(normalizers.Lowercase())
+    if rules.strip_accents:
+        steps += [normalizers.NFD(), normalizers.StripAccents()]
+    if rules.lowercase or rules.strip_accents:
+        steps.append(normalizers.NFC())
+    return normalizers.Sequence(
+        [*steps, normalizers.Prepend(SPACE), normalizers.Replace(" ", SPACE)]
+    )
+
+
+def parse_json_model(description: str) -> tokenizers.Tokenizer:
+    """Return the library's tokenizer for a tokenizer.json, set to encode a text whole, as text."""
+    native = tokenizers.Tokenizer.from_str(description)
+    native.encode_special_tokens = True  # text that spells a special token stays text
+    native.no_padding()
+    native.no_truncation()
+    return native
+
+
+class HuggingFaceModel(Model):
+    """A `tokenizers.Tokenizer`."""
+
+    library = "huggingface"
+
+    def __init__(self, native: tokenizers.Tokenizer) -> None:
+        description = native.to_str()
+        if not native.encode_special_tokens or native.padding or native.truncation:
+            native = parse_json_model(description)  # the caller's object keeps its settings
+        self.native = native
+        spec = json.loads(description)
+        model, cutters = spec["model"], steps_of(spec["pre_tokenizer"])
+        self.algorithm = model["type"].lower().removesuffix("level")
+        steps = [step["type"] for step in steps_of(spec["normalizer"])]
+        our_rule = any(JOINERS in s.get("pattern", {}).get("Regex", "") for s in cutters)
+        ours = our_rule and "Prepend" in steps and steps[0] in ("NFC", "NFKC")
+        changes = ("Lowercase" in steps, "StripAccents" in steps)
+        self.rules = TextRules(steps[0], *changes) if ours else None
+        self._byte_level = any(
+            s["type"] == "ByteLevel" for s in cutters + steps_of(spec["decoder"])
+        )
+        self._prefix: str = model.get("continuing_subword_prefix") or ""
+        self._added = {token["id"] for token in spec["added_tokens"]}
+        size = max(native.get_vocab().values(), default=-1) + 1
+        self.vocab = [native.id_to_token(i) or "" for i in range(size)]
+        self.scores = None
+        if self.algorithm == "unigram":
+            self.scores = [score for _, score in model["vocab"]]
+            self.scores += [0.0] * (size - len(self.scores))
+        special = {t["content"]: t["id"] for t in spec["added_tokens"] if t["special"]}
+        self.roles = {
+            role: next((special[name] for name in names if name in special), None)
+            for role, names in _USUAL_NAMES.items()
+        }
+        if model.get("unk_token"):
+            self.roles["unk"] = native.token_to_id(model["unk_token"])
+        elif model.get("unk_id") is not None:
+            self.roles["unk"] = model["unk_id"]
+        self.special_ids = frozenset(
+            i for i in [*special.values(), self.roles["unk"]] if i is not None
+        )
+        fallback = BYTE_TOKENS if model.get("byte_fallback") else ()
+        self.byte_ids = frozenset(map(native.token_to_id, fallback)) - {None}
+
+    def encode(self, text: str) -> list[int]:
+        return self.native.encode(self.in_form(text), add_special_tokens=False).ids
+
+    def encode_many(self, texts: list[str]) -> list[list[int]]:
+        prepared = list(map(self.in_form, texts))
+        return [e.ids for e in self.native.encode_batch_fast(prepared, add_special_tokens=False)]
+
+    def encode_with_spans(self, text: str) -> tuple[list[int], list[Span]]:
+        encoding = self.native.encode(self.in_form(text), add_special_tokens=False)
+        ids, spans = encoding.ids, encoding.offsets
+        if self.rules and ids and self.vocab[ids[0]] == SPACE:
+            spans[0] = (0, 0)  # the added space is no part of the text
+        # Unigram gives all the bytes of a run of unknown characters the span of the whole run.
+        byte_spans = [
+            span if i in self.byte_ids else None for i, span in zip(ids, spans, strict=True)
+        ]
+        for span, group in groupby(range(len(ids)), byte_spans.__getitem__):
+            if span and span[1] - span[0] > 1:
+                run = list(group)
+                ends = list(accumulate(self.vocab[ids[i]][3] not in "89AB" for i in run))
+                if ends[-1] == span[1] - span[0]:  # 0x80 to 0xBF continue a character
+                    spans[run[0] : run[-1] + 1] = [(span[0] + n - 1, span[0] + n) for n in ends]
+        return ids, spans
+
+    def decode(self, ids: list[int]) -> str:
+        return self.native.decode(ids, skip_special_tokens=False)
+
+    def chunks(self, text: str) -> list[str]:
+        if self.native.normalizer:
+            text = self.native.normalizer.normalize_str(text)
+        if self.native.pre_tokenizer:
+            return [chunk for chunk, _ in self.native.pre_tokenizer.pre_tokenize_str(text)]
+        return [text]
+
+    def _piece_bytes(self, token_id: int) -> bytes:
+        piece, table = self.vocab[token_id], _byte_of_character()
+        if self._byte_level and token_id not in self._added and set(piece) <= table.keys():
+            return bytes(table[character] for character in piece)
+        return (piece.removeprefix(self._prefix) or piece).replace(SPACE, " ").encode()

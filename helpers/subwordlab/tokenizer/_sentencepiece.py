@@ -1,0 +1,96 @@
+"""A SentencePiece model."""
+
+import unicodedata
+from functools import cache
+
+import numpy as np
+from sentencepiece import SentencePieceProcessor
+
+from subwordlab.tokenizer import _model_file as spm
+from subwordlab.tokenizer._model import Model
+from subwordlab.tokenizer._pipeline import SPACE, SPM_NORMALIZER_NAMES, TextRules
+from subwordlab.tokenizer._spans import Span
+
+_BEYOND = 0x30000  # no later character combines or decomposes
+_ENDS_IN_DOUBT, _MARK = 1, 2
+
+
+class SentencePieceModel(Model):
+    """A `sentencepiece.SentencePieceProcessor`. `file` is its parsed `.model` file."""
+
+    library = "spm"
+
+    def __init__(self, native: SentencePieceProcessor) -> None:
+        self.native, self.file = native, spm.parse_model(native.serialized_model_proto())
+        self.algorithm = spm.ALGORITHMS[self.file.trainer_spec.model_type]
+        form = SPM_NORMALIZER_NAMES.get(self.file.normalizer_spec.name)
+        # The file holds our rules as a compiled table, so ask what the table does.
+        changes = ("A" not in native.normalize("A"), "é" not in native.normalize("é"))
+        self.rules = TextRules(form, *changes) if form else None
+        self.vocab = [piece.piece for piece in self.file.pieces]
+        self.scores = [piece.score for piece in self.file.pieces]
+        found = {role: getattr(native, f"{role}_id")() for role in ("unk", "bos", "eos", "pad")}
+        self.roles = {role: i if i >= 0 else None for role, i in found.items()}
+        kinds = [piece.type for piece in self.file.pieces]
+        special = (spm.UNKNOWN, spm.CONTROL)
+        self.special_ids = frozenset(i for i, kind in enumerate(kinds) if kind in special)
+        self.byte_ids = frozenset(i for i, kind in enumerate(kinds) if kind == spm.BYTE)
+
+    def encode(self, text: str) -> list[int]:
+        return self.native.encode(self.in_form(text), return_type=int)
+
+    def encode_many(self, texts: list[str]) -> list[list[int]]:
+        nfc = self.rules and self.rules.form == "NFC"
+        prepared = _nfc_beyond_table(texts) if nfc else list(map(self.in_form, texts))
+        return self.native.encode(prepared, return_type=int)
+
+    def encode_with_spans(self, text: str) -> tuple[list[int], list[Span]]:
+        encoding = self.native.encode(self.in_form(text), return_type="offset_mapping")
+        ids, spans = encoding["ids"], [(start, end) for start, end in encoding["offsets"]]
+        # The library gives a character's whole span to its last token, and none to the others.
+        for i in reversed(range(len(ids) - 1)):
+            if spans[i][0] == spans[i][1] and (i > 0 or self.vocab[ids[i]] != SPACE):
+                spans[i] = (spans[i][0], max(spans[i][0], spans[i + 1][1]))
+        return ids, spans
+
+    def decode(self, ids: list[int]) -> str:
+        if self.special_ids.isdisjoint(ids):
+            return self.native.decode(ids)
+        # The library hides control tokens and draws the unknown one as ⁇. Spell them instead.
+        content = b"".join(map(self.token_bytes, ids))
+        return content.decode(errors="replace").removeprefix(" ")
+
+    def chunks(self, text: str) -> list[str]:
+        return [self.native.normalize(text).replace(" ", SPACE)]
+
+
+@cache
+def _kinds() -> np.ndarray:
+    kinds = np.zeros(_BEYOND + 1, np.uint8)
+    for code in range(_BEYOND):
+        parts = unicodedata.normalize("NFD", chr(code))
+        if unicodedata.combining(parts[0]):
+            kinds[code] = _MARK
+        elif unicodedata.combining(parts[-1]) or not unicodedata.is_normalized("NFC", chr(code)):
+            kinds[code] = _ENDS_IN_DOUBT
+    return kinds
+
+
+def _nfc_beyond_table(texts: list[str]) -> list[str]:
+    """Return the texts, in NFC wherever a table of replacements might not get there.
+
+    Python's NFC on Bengali takes as long as the encoding itself. The table in the model does the
+    same work, except where one mark meets another, so only texts with such a place need Python's.
+    """
+    prepared = list(texts)
+    for start in range(0, len(texts), 200):
+        group = texts[start : start + 200]
+        codes = np.frombuffer("".join(group).encode("utf-32-le"), np.uint32)
+        kinds = _kinds().take(codes, mode="clip")
+        before_marks = np.flatnonzero(kinds[1:] == _MARK)
+        places = before_marks[kinds[before_marks] > 0]
+        if len(places):
+            ends = np.cumsum(list(map(len, group)))
+            for number in set(ends.searchsorted(places, "right").tolist()):
+                prepared[start + number] = unicodedata.normalize("NFC", group[number])
+    return prepared

@@ -1,0 +1,40 @@
+"""Carry token spans from a text's normal form back to the text as given."""
+
+import unicodedata
+from functools import partial
+
+from subwordlab.tokenizer._pipeline import Form
+
+Span = tuple[int, int]
+
+
+def _origins(text: str, form: Form) -> list[Span]:
+    """For each character of the normal form, return the stretch of `text` that it came from."""
+    normalize = partial(unicodedata.normalize, form)
+    origins: list[Span] = []
+    start = 0
+    for end in range(1, len(text) + 1):
+        following = text[end : end + 1]
+        if following and unicodedata.combining(unicodedata.normalize("NFKD", following)[0]):
+            continue
+        part = text[start:end]
+        normal = normalize(part)
+        if normalize(normal[-1] + following) != normal[-1] + normalize(following):
+            continue  # the next character composes with this one, as Hangul jamo do
+        if normal == part:
+            origins += [(i, i + 1) for i in range(start, end)]
+        else:
+            origins += [(start, end)] * len(normal)
+        start = end
+    return origins
+
+
+def into_original(spans: list[Span], text: str, form: Form) -> list[Span]:
+    """Turn spans into the normal form of `text` into spans into `text` itself."""
+    if unicodedata.is_normalized(form, text):
+        return spans
+    origins = [*_origins(text, form), (len(text), len(text))]
+    return [
+        (origins[start][0], origins[end - 1][1] if end > start else origins[start][0])
+        for start, end in spans
+    ]

@@ -1,0 +1,3 @@
+"""A tokenizer in the formats of other programs, a file for each."""
+
+__all__: list[str] = []
