@@ -75,6 +75,20 @@ def test_cp949_is_recognised_and_said_aloud(read):
     assert read("a.txt", "\n".join(KOREAN).encode("cp949"), encoding="EUC-KR") == KOREAN
 
 
+def test_a_little_cp949_among_much_english(read):
+    lines = ["The river runs past the town."] * 200 + KOREAN[1:]
+    assert read("a.txt", "\n".join(lines).encode("cp949")) == lines
+
+
+def test_control_characters_and_a_stray_nul_are_no_sign_of_a_binary_file(read):
+    assert read("a.txt", b"\x1b[31mred\x1b[0m\na\0b\n") == ["\x1b[31mred\x1b[0m", "ab"]
+
+
+def test_the_refusal_of_another_encoding_offers_the_guess(read):
+    with pytest.raises(LabError, match="it may be gb"):
+        read("a.txt", "这是一个用中文写的句子，我们喜欢学习语言。".encode("gb18030"))
+
+
 def test_cp949_after_megabytes_of_ascii(read):
     lines = ["x" * 999] * 2500 + KOREAN
     assert read("a.txt", "\n".join(lines).encode("cp949")) == lines

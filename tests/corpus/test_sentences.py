@@ -59,6 +59,46 @@ def test_a_language_adds_its_own_rules(lang, sentences):
     assert swl.split_sentences(" ".join(sentences)) != sentences
 
 
+@pytest.mark.parametrize("named", [True, False])
+@pytest.mark.parametrize(
+    ("lang", "joined"),
+    [
+        ("hi", "यह घर है. ¦वह बड़ा है. ¦मैं वहाँ था. ¦ठीक है."),
+        ("hi", "डॉ. ए. पी. जे. कलाम आए थे. ¦एम. एस. धोनी ने मदद की.¦वे खुश हैं| ¦अच्छा."),
+        ("ne", "यो घर हो. ¦त्यो ठूलो छ. ¦राम्रो."),
+        ("mr", "पु. ल. देशपांडे लेखक होते. ¦ते आले."),
+        ("bn", "আমি যাব না. ¦সে আসে নি. ¦এস. এম. সুলতান এলেন."),
+        ("gu", "આ ઘર છે. ¦એમ. કે. ગાંધી આવ્યા."),
+        ("pa", "ਇਹ ਘਰ ਹੈ. ¦ਉਹ ਵੱਡਾ ਸੀ| ¦ਠੀਕ ਹੈ।"),
+        ("ta", "எம். ஜி. குமார் வந்தார். ¦அவர் ஆசிரியர்."),
+        ("ta", 'திரு. மு. ராமன் "யார்?" என்று கேட்டார். ¦இங்கே வா. ¦சரி.'),
+        ("te", "ఎన్. టి. రామారావు వచ్చారు. ¦ఆయన నటుడు."),
+        ("kn", "ಎಸ್. ಎಂ. ಕೃಷ್ಣ ಬಂದರು. ¦ಅವರು ಹೋದರು."),
+        ("ml", "എം. ടി. നായർ വന്നു. ¦അദ്ദേഹം പോയി."),
+        ("hy", "Ես գիրք եմ կարդում: ¦Նա տանն է:"),
+        ("hy", "Ժամը 10:30 է: ¦Նա եկավ. մենք գնացինք: ¦Գինը 25: ¦Լավ։"),
+        ("am", "ዛሬ ዝናብ ነው፡፡ ¦ነገ እንሄዳለን፡፡"),
+        ("am", "ዛሬ፡ዝናብ፡ነው::¦ነገ እንሄዳለን ፡ ፡ ¦ጥሩ ነው።"),
+        ("am", 'ልጁ "ውሃ አለ?" ብሎ ጠየቀ።'),
+        ("am", "እሷ «እመጣለሁ።» አለች። ¦«ደህና ነህ?» ¦አለም ሰፊ ነው።"),
+        ("ar", "جاء د. محمد اليوم. ¦كيف حالك?¦أنا بخير؟ ¦نعم."),
+        ("ur", "یہ گھر ہے. ¦وہ بڑا ہے۔¦ٹھیک ہے۔"),
+        ("zh", "我很好.¦你呢?¦价格是3.5元。"),
+        ("ja", "これは本です．¦それは何ですか?¦ペンです."),
+        ("my", "မိုးရွာသည်၊၊ ¦သူလာသည်|| ¦ကောင်းသည်။"),
+        ("km", "ខ្ញុំទៅផ្សារ។¦អ្នកទៅណា?¦ចប់៕ ¦បាទ។"),
+        ("bo", "ང་འགྲོ་གི་ཡིན| ¦ཁོ་ཡོང་གི་རེད།"),
+        ("tr", "Evde ekmek var. ¦Bunu al. ¦Süt yok."),
+        ("fr", "Je sais où il est. ¦Nous partons."),
+        ("en", "Kim et al. Showed it: Nobody knew. ¦It was est. 1990 at std::vector."),
+    ],
+)
+def test_typed_stops_initials_and_quotations_in_every_script(lang, joined, named):
+    """The sentences are model-written, and ¦ marks where each ends."""
+    sentences = [sentence.strip() for sentence in joined.split("¦")]
+    assert swl.split_sentences(joined.replace("¦", ""), lang if named else None) == sentences
+
+
 def test_only_cr_and_lf_break_a_line():
     assert swl.split_sentences("A\r\n\nb\u2028c\x85d\n") == ["A", "b\u2028c\x85d"]
     assert swl.split_sentences(" \n") == []
@@ -75,7 +115,7 @@ def test_wrong_types_are_refused(arguments):
 
 
 PIECES = [
-    *".?!।৷|l…\"'()”» \n\r\t\u2028\u200c\u09be다কA3",
+    *".?!।৷|l:፡ነԱ…\"'()”» \n\r\t\u2028\u200c\u09be다কA3",
     "Dr",
     "U.S",
     "[1]",
@@ -98,7 +138,7 @@ def test_nothing_is_lost_but_white_space_between_sentences(text, lang):
     assert not rest.strip()
 
 
-@pytest.mark.parametrize("unit", ["a.", "가।", "(a.", "ক|", ".)", "A. ", "?", " ."])
+@pytest.mark.parametrize("unit", ["a.", "가।", "(a.", "ক|", ".)", "A. ", "?", " .", "ա:", "፡፡"])
 def test_the_text_examined_grows_in_step_with_the_input(unit, monkeypatch):
     examined = []
 

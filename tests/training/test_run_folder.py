@@ -64,6 +64,26 @@ def test_damage_is_named_and_training_mends_it(train, tmp_path, suffix):
     assert swl.load_tokenizers(tmp_path)[VARIANT].vocab == tok.vocab
 
 
+def test_a_variant_of_a_later_release_is_left_out_and_left_alone(train, tmp_path, capsys):
+    record = json.loads(train().path.with_suffix(".record.json").read_bytes())
+    later = tmp_path / "corpus_later_vocab_900.record.json"
+    later.write_text(json.dumps(record | {"variant": "later", "order": 2}), encoding="utf-8")
+    assert list(swl.load_tokenizers(tmp_path)) == [VARIANT]
+    assert "Leaving out later" in capsys.readouterr().err
+    train(lowercase=True)
+    assert later.exists()
+    with pytest.raises(swl.LabError, match="no variant 'later'"):
+        swl.train(config=later)
+
+
+def test_a_deleted_list_of_pieces_is_written_again(train, tmp_path):
+    listing = train().path.with_suffix(".vocab.txt")
+    before = snapshot(tmp_path)
+    listing.unlink()
+    train()
+    assert snapshot(tmp_path) == before
+
+
 def test_a_newer_format_is_refused_and_left_alone(train, tmp_path):
     record = train().path.with_suffix(".record.json")
     record.write_text(json.dumps({"format": 2}), encoding="utf-8")

@@ -22,6 +22,7 @@ from subwordlab.corpus.reading._reading import SAMPLE_ROWS, Reading, folded
 
 _DELIMITERS = ",\t;|"
 _TITLE_ROWS = 30
+_NAME_WORDS = 3
 
 
 class Verdict(IntEnum):
@@ -57,6 +58,14 @@ class _Cell(NamedTuple):
     kind: Kind
     under: Kind
     recurs: bool
+    is_brief: bool  # it has under half the length of each of several values below it
+    above_labels: bool  # the values below it repeat
+
+
+def _cell(text: str, column: list[str]) -> _Cell:
+    is_brief = len(column) > 1 and 2 * len(text) < min(map(len, column))
+    labels = 2 * len(set(column)) <= len(column)
+    return _Cell(text, kind_of(text), kind_of_column(column), text in column, is_brief, labels)
 
 
 class _Cut:
@@ -67,6 +76,8 @@ class _Cut:
         widths = Counter(map(len, self.rows))
         self.width = max(widths, key=lambda width: (widths[width], width), default=1)
         self.share = widths[self.width] / len(rows) if self.width > 1 else 0
+        # A spreadsheet pads its title to the table's width.
+        self.first_full_row = next((n for n, row in enumerate(self.rows) if any(row[1:])), 0)
 
     @cached_property
     def is_surely_table(self) -> bool:
@@ -115,7 +126,7 @@ def _cut(lines: list[str], delimiter: str) -> _Cut:
         rows, start = {}, 0
         with suppress(csv.Error):
             for cells in islice(reader, SAMPLE_ROWS):
-                if any(row := [cell.strip() for cell in cells]):
+                if any(row := [cell.strip() for cell in cells]) and row != ["```"]:
                     rows[start] = row
                 start = reader.line_num
         cuts.append(_Cut(delimiter, rows))
@@ -135,21 +146,24 @@ def _as_table(
     if header and header.verdict >= Verdict.HEADER:
         return header
     if len(reading.columns or ()) != cut.width and (reading.position or 1) == 1:
-        text = "\n".join(lines[:SAMPLE_ROWS])
-        spaced = 2 * len(re.findall(f'[{cut.delimiter}] (?!")', text)) > text.count(cut.delimiter)
+        text = re.sub(r' ?"[^"]*"', "", "\n".join(lines[:SAMPLE_ROWS]))  # less the quoted cells
+        spaced = 2 * text.count(f"{cut.delimiter} ") > text.count(cut.delimiter)
         prose = spaced and not cut.is_surely_table and not (header and cut.share >= 0.8)
         stray = cut.delimiter != usual and not header and cut.share < 0.8
         if prose or stray or column.verdict == Verdict.NAMES_TEXT:
             return None
     if reading.header is False:
         return cut.layout(0, Verdict.DATA)
-    if cut.is_surely_table:  # so narrower lines above it are a title
-        first = next((n for n, row in enumerate(cut.rows) if any(row[1:])), 0)
-        return header or cut.layout(first, min(_judge(cut, first, reading), Verdict.UNSURE))
-    if header and not (column.has_header and column.start < header.start):
+    # One word alone above the rows may be a title, or the name of a column that has commas in it.
+    first, sure = cut.first_full_row, cut.is_surely_table
+    if not sure and column.has_header and len(cut.rows[0]) == 1 and column.start == cut.starts[0]:
+        return cut.layout(0, Verdict.UNSURE)
+    if header:
         return header
-    even = all(len(row) >= cut.width for row in cut.rows)
-    return cut.layout(0, min(_judge(cut, 0, reading), Verdict.UNSURE) if even else Verdict.UNSURE)
+    sentence_above = any(kind_of(row[0]) == Kind.SENTENCE for row in cut.rows[:first])
+    if not sure and (sentence_above or any(len(row) < cut.width for row in cut.rows[first:])):
+        return cut.layout(0, Verdict.UNSURE)
+    return cut.layout(first, min(_judge(cut, first, reading), Verdict.UNSURE))
 
 
 def _headers(cut: _Cut, reading: Reading) -> Iterator[Layout]:
@@ -158,8 +172,9 @@ def _headers(cut: _Cut, reading: Reading) -> Iterator[Layout]:
     for number, row in enumerate(cut.rows[:_TITLE_ROWS]):
         filled, asked = sum(map(bool, row)), reading.is_named_in(row)
         if filled > fullest:
-            fullest, verdict = filled, Verdict.AS_ASKED if asked else _judge(cut, number, reading)
-            fits = len(row) >= cut.width and (cut.width == 1 or any(row[1:]))
+            verdict = Verdict.AS_ASKED if asked else _judge(cut, number, reading)
+            fullest = fullest if row[0].startswith("# ") else filled  # a comment is no row
+            fits = len(row) >= cut.width and number >= cut.first_full_row
             if verdict >= (Verdict.LIKELY_HEADER if fits else Verdict.NAMES_TEXT):
                 yield cut.layout(number, verdict)
         elif (asked or cut.is_set_apart(number)) and (
@@ -181,29 +196,28 @@ def _judge(cut: _Cut, number: int, reading: Reading) -> Verdict:
     row = cut.rows[number]
     below = [other for other in cut.rows[number + 1 :] if other != row]
     columns = [[other[n] for other in below if any(other[n : n + 1])] for n in range(len(row))]
-    cells = [
-        _Cell(cell, kind_of(cell), kind_of_column(column), cell in column)
-        for cell, column in zip(row, columns, strict=True)
-        if cell
-    ]
+    cells = [_cell(text, column) for text, column in zip(row, columns, strict=True) if text]
     above_numbers = any(cell.kind > cell.under == Kind.NUMBER for cell in cells)
     sentence = any(cell.kind == Kind.SENTENCE and cell.under != Kind.NUMBER for cell in cells)
     above_phrases = [cell for cell in cells if cell.under >= Kind.PHRASE]
     # In a table of single words, `text` may be a label. Then it comes again.
     above_text = above_phrases or [cell for cell in cells if not cell.recurs]
     named = cells if above_numbers else [] if sentence or (number and not below) else above_text
-    names = TEXT_NAMES | (
-        {folded(reading.text_column or "text")} if not reading.position else set()
-    )
-    if any(folded(cell.text) in names for cell in named):
+    if any(folded(cell.text) in TEXT_NAMES or reading.is_named_in([cell.text]) for cell in named):
         return Verdict.NAMES_TEXT
     if [cell.text for cell in cells] == [str(n) for n in range(len(cells))]:
         return Verdict.HEADER  # pandas numbers the columns that have no names
     if sentence or any(cell.recurs or cell.kind == Kind.NUMBER for cell in cells):
-        return Verdict.UNSURE if above_numbers else Verdict.DATA
+        survey = above_numbers and any(cell.text.endswith("?") for cell in cells)
+        return Verdict.UNSURE if survey else Verdict.DATA
     words = [cell for cell in cells if cell.kind == Kind.WORD]
+    if not above_numbers and any(len(cell.text.split()) > _NAME_WORDS for cell in cells):
+        return Verdict.UNSURE
     if above_numbers or any(is_about_the_text(cell.text) for cell in words):
         return Verdict.HEADER
-    if len(words) == len(cells) > 1 or any(cell in above_phrases for cell in words):
+    if any(folded(cell.text) in TEXT_NAMES and cell.above_labels for cell in cells):
+        return Verdict.UNSURE
+    like_names = len(cells) > 1 and all(cell in words or cell.is_brief for cell in cells)
+    if like_names or any(cell in above_phrases for cell in words):
         return Verdict.LIKELY_HEADER
     return Verdict.UNSURE

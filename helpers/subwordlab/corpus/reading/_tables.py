@@ -167,7 +167,8 @@ def _size(row: list[str]) -> int:
 
 
 def _is_plain(layout: Layout) -> bool:
-    return layout.verdict == Verdict.AS_ASKED or "text" in map(folded, layout.first)
+    named = layout.verdict == Verdict.NAMES_TEXT and "text" in map(folded, layout.first)
+    return named or layout.verdict == Verdict.AS_ASKED
 
 
 def _names(label: str, header: list[str] | None, layout: Layout, reading: Reading) -> list[str]:
@@ -181,10 +182,11 @@ def _names(label: str, header: list[str] | None, layout: Layout, reading: Readin
             f"{layout.width} columns. It begins {first}. Give one name for each."
         )
     if reading.header is None and layout.first:
+        cut = f"its columns are {', '.join(names)}" if len(names) > 1 else "each line is one text"
         reading.say(
             "no header",
-            f"{label} has no header, so its columns are {', '.join(names)} and its first row is "
-            f"{first}. If that is a header, give --header.",
+            f"{label} has no header, so {cut}. Its first row is {first}. "
+            "If that is a header, give --header.",
         )
     return names
 

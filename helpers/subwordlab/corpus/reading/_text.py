@@ -18,26 +18,38 @@ _MARK = "subwordlab.mark"
 codecs.register_error(_MARK, lambda error: (BAD_BYTES, getattr(error, "end", 0)))
 
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")  # chardet's names for text with a byte-order mark
-_OTHER_FORMATS = (b"%PDF-", b"{\\rtf", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF8")
+_OTHER_FORMATS = (
+    b"%PDF-",
+    b"{\\rtf",
+    b"PK\x03\x04",
+    b"\x89PNG",
+    b"\xff\xd8\xff",
+    b"GIF8",
+    b"\x93NUMPY",
+)
 _SAMPLE_BYTES = 16_384
 
 
 def guess_encoding(start: bytes) -> str:
-    """Ask chardet about the words that are not plain ASCII. Among much English it misses a few."""
+    """Ask chardet. If the file could be UTF-8, show it only the words that are not ASCII.
+
+    Among much English it misses a little Korean, and it takes a stray NUL for UTF-16.
+    """
     if start.isascii() and b"\0" not in start:
         return "utf-8"
     import chardet
 
-    words = (word for word in start.split() if not word.isascii())
-    sample = start if b"\0" in start else b" ".join(words)
-    guess = (chardet.detect(sample[:_SAMPLE_BYTES])["encoding"] or "ascii").lower()
+    if is_text(start, "utf-8"):
+        words = start.replace(b"\0", b"").split()
+        start = b" ".join(word for word in words if not word.isascii())
+    guess = (chardet.detect(start[:_SAMPLE_BYTES])["encoding"] or "ascii").lower()
     return {"euc-kr": "cp949", "ascii": "utf-8"}.get(guess, guess)
 
 
 def is_text(head: bytes, encoding: str) -> bool:
     """Say whether a file is text, which may have a stray NUL but has not many."""
-    text = head.decode(encoding, "replace").rstrip("\0")
-    faults = text.count("\0") + text.count("\ufffd") if b"\0" in head else 0
+    text = head.decode(encoding, "replace").rstrip("\0") if b"\0" in head else ""
+    faults = text.count("\0") + text.count("\ufffd")
     return not head.startswith(_OTHER_FORMATS) and faults <= 1 + len(text) // 100
 
 
@@ -53,8 +65,8 @@ def text_blocks(member: Member, reading: Reading) -> Iterator[str] | None:
         encoding = "cp949" if guess == "cp949" else "utf-8"
     if not is_text(head, encoding):
         return None
-    if encoding == "cp949" and not asked:
-        reading.say("cp949", f"Reading {member.label} as cp949 (Korean); --encoding names another.")
+    if not asked and encoding not in ("utf-8", *_MARKED):
+        reading.say(encoding, f"Reading {member.label} as {encoding}; --encoding names another.")
     elif guess == "utf-8" and not encoding.startswith("utf") and not head.isascii():
         reading.say(
             "utf-8",
