@@ -11,7 +11,7 @@ from datasets import Dataset
 
 import subwordlab as swl
 from subwordlab.corpus import hold_out, lab_sentences, starter_sentences
-from subwordlab.corpus._starter import read_article
+from subwordlab.corpus._named import read_article
 from support import ROOT, Read
 
 SCRIPTS = {"en": "Latin", "ko": "Hangul", "bn": "Bengali"}

@@ -12,7 +12,7 @@ import trustme
 import subwordlab as swl
 from loopback_hub import COMMIT, GROUPS, SHARDS, LoopbackHub
 from subwordlab.corpus import _wikipedia
-from subwordlab.corpus._prose import prose_of
+from subwordlab.corpus._wikipedia import prose_of
 from support import run_cli
 
 

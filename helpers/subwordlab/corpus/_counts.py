@@ -1,4 +1,4 @@
-"""Count a corpus's chunks once, in bounded memory, and thin the rare ones."""
+"""Spool a corpus to disk, count its chunks once in bounded memory, and thin the rare ones."""
 
 import io
 import re
@@ -17,14 +17,74 @@ import xxhash
 from subwordlab._base import LabError, progress, writing_to
 from subwordlab.corpus._cluster import map_on_cluster
 from subwordlab.corpus._named import documents
-from subwordlab.corpus._shards import Shards, read_shard, spool
 from subwordlab.corpus.reading import Corpus, Reading
 from subwordlab.tokenizer import SPACE, TextRules
 
 if TYPE_CHECKING:
     import pandas as pd
 
+
+SHARD_BYTES = 24_000_000
+
+
 _SHARDS_PER_BUCKET = 8  # a bucket is summed in memory
+
+
+@dataclass(frozen=True)
+class Shards:
+    """The spooled documents, their size in UTF-8, and a hash of their text and order."""
+
+    paths: list[Path]
+    size: int
+    fingerprint: str
+
+    def documents(self) -> Iterator[str]:
+        for path in self.paths:
+            yield from read_shard(path.read_bytes())
+
+    def some_documents(self, seed: int) -> list[str]:
+        """Return the starts of a few hundred documents, from all over the corpus."""
+        paths = self.paths[:: -(-len(self.paths) // 8)]
+        found: list[str] = []
+        for texts in (read_shard(path.read_bytes()) for path in paths):
+            drawn = texts.sample(min(len(texts), 400 // len(paths)), seed=seed)
+            found += drawn.str.slice(0, 1000).to_list()
+        return found
+
+
+def read_shard(content: bytes) -> pl.Series:
+    """Return the documents of one shard."""
+    return pl.read_ipc(io.BytesIO(content))["text"]
+
+
+def spool(batches: Iterable[list[str]], folder: Path) -> Shards:
+    """Write batches of documents into `folder`."""
+    paths: list[Path] = []
+    pending: list[bytes] = []
+    digest, size, written = xxhash.xxh3_128(), 0, 0
+
+    def flush() -> None:
+        frame = pl.DataFrame({"text": pl.Series(pending, dtype=pl.Binary).cast(pl.String)})
+        content = io.BytesIO()
+        frame.write_ipc(content, compression="lz4")
+        paths.append(folder / f"shard-{len(paths):05}.arrow")
+        paths[-1].write_bytes(content.getbuffer())
+        pending.clear()
+
+    with progress("Reading", unit="B") as bar:
+        for batch in batches:
+            encoded = [document.encode() for document in batch]
+            joined = b"\xff".join([*encoded, b""])  # UTF-8 never uses this byte
+            digest.update(joined)
+            size += len(joined) - len(encoded)
+            bar.update(len(joined))
+            pending += encoded
+            if size - written >= SHARD_BYTES:
+                flush()
+                written = size
+        if pending:
+            flush()
+    return Shards(paths, size, f"xxh3-128:{digest.hexdigest()}")
 
 
 def chunks_of(texts: pl.Expr, rules: TextRules) -> pl.Expr:

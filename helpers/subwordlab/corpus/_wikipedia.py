@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
@@ -12,6 +13,7 @@ from urllib.parse import quote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import regex
 
 from subwordlab._base import (
     WIKIPEDIAS,
@@ -29,7 +31,6 @@ from subwordlab._base import (
 from subwordlab.corpus._articles import Article, as_parquet, corpus_name, fetched_path, languages_in
 from subwordlab.corpus._draws import shuffled
 from subwordlab.corpus._hub import REPOSITORY, Hub, RemoteParquet
-from subwordlab.corpus._prose import STUB_CHARACTERS, prose_of
 
 _DUMP = "20231101"
 _DEFAULT_BYTES = 50_000_000  # downloaded, over all the languages
@@ -40,6 +41,25 @@ _CREDIT = (
     "article, whose history names its authors. Taken from the data set {repository}, dump {dump}, "
     "revision {revision}. Changes: a sample, without stubs, headings, lists and references. "
     "If you share this text, keep this credit and this licence."
+)
+
+
+_STUB_CHARACTERS = 500  # an article with less prose than this is a stub
+_LONG_LINE = 200  # Thai and Lao end a paragraph with no punctuation
+_ENDS_A_SENTENCE = regex.compile(r"(?r)[\p{Sentence_Terminal}\u09f7|…།][\p{Pe}\p{Pf}\"']*$")
+_CLOSING_HEADINGS = frozenset(
+    unicodedata.normalize("NFC", heading)
+    for headings in (
+        "references|see also|external links|further reading|notes|footnotes|sources|citations",
+        "bibliography|notes and references",
+        "각주|같이 보기|함께 보기|외부 링크|바깥 고리|참고 문헌|참고문헌|참고 자료|참조|주석|출처",
+        "তথ্যসূত্র|আরও দেখুন|আরো দেখুন|বহিঃসংযোগ|আরও পড়ুন|আরো পড়ুন|পাদটীকা|টীকা|গ্রন্থপঞ্জি",
+        "einzelnachweise|weblinks|literatur|siehe auch|références|notes et références|voir aussi",
+        "liens externes|referencias|enlaces externos|véase también|referências|ligações externas",
+        "примечания|ссылки|литература|脚注|関連項目|外部リンク|参考文献|參考文獻|外部链接",
+        "सन्दर्भ|बाहरी कड़ियाँ|مراجع|وصلات خارجية|referensi|tham khảo|kaynakça|marejeo|อ้างอิง",
+    )
+    for heading in headings.split("|")
 )
 
 
@@ -186,7 +206,7 @@ class _Sample:
             Article(row["id"], row["title"], row["url"], prose_of(row["text"] or ""), self.language)
             for row in shard.rows(group)
         )
-        articles = [article for article in cleaned if len(article.text) >= STUB_CHARACTERS]
+        articles = [article for article in cleaned if len(article.text) >= _STUB_CHARACTERS]
         write_text(part, json.dumps(articles, ensure_ascii=False))
         return articles
 
@@ -205,3 +225,15 @@ def _save(target: Path, articles: list[Article], request: dict[str, Any], commit
         f"Wrote {len(articles):,} articles to {display_path(target)}. They are by Wikipedia's "
         f"contributors, under CC BY-SA: see {credit_file.name}."
     )
+
+
+def prose_of(text: str) -> str:
+    """Return the paragraphs that come before the first heading of a reference section."""
+    kept = []
+    for line in text.split("\n"):
+        paragraph = line.strip()
+        if unicodedata.normalize("NFC", paragraph[:40]).lower() in _CLOSING_HEADINGS:
+            break
+        if len(paragraph) >= _LONG_LINE or _ENDS_A_SENTENCE.search(paragraph):
+            kept.append(paragraph)
+    return "\n".join(kept)

@@ -8,7 +8,6 @@ if TYPE_CHECKING:
     from subwordlab.tokenizer._face import Tokenizer, model_of
     from subwordlab.tokenizer._huggingface import normalizer_for
     from subwordlab.tokenizer._loading import load_tokenizer
-    from subwordlab.tokenizer._model_file import parse_model
     from subwordlab.tokenizer._pipeline import (
         BYTE_TOKENS,
         CHUNK_PATTERN,
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
         TextRules,
         chunk_pattern,
     )
+    from subwordlab.tokenizer._sentencepiece import parse_model
     from subwordlab.tokenizer._variants import ALL_VARIANTS, VARIANTS, Variant
     from subwordlab.tokenizer.export._javascript import for_javascript
     from subwordlab.tokenizer.export._transformers import Unexportable, write_transformers_folder

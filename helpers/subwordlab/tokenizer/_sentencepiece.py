@@ -1,12 +1,17 @@
-"""A SentencePiece model."""
+"""A SentencePiece model, and its `.model` file.
+
+SentencePiece's own `sentencepiece_model_pb2` refuses any protobuf older than the one that built
+it, Colab's among them. So we describe the few fields that we touch; protobuf keeps the rest.
+"""
 
 import unicodedata
 from functools import cache
+from typing import Any, TypeAlias
 
 import numpy as np
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from sentencepiece import SentencePieceProcessor
 
-from subwordlab.tokenizer import _model_file as spm
 from subwordlab.tokenizer._model import Model
 from subwordlab.tokenizer._pipeline import SPACE, SPM_NORMALIZER_NAMES, TextRules
 from subwordlab.tokenizer._spans import Span
@@ -15,14 +20,41 @@ _BEYOND = 0x30000  # no later character combines or decomposes
 _ENDS_IN_DOUBT, _MARK = 1, 2
 
 
+Message: TypeAlias = Any  # its class is made at run time, from the fields below
+NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)  # the kinds of piece
+ALGORITHMS = {0: "unigram", 1: "unigram", 2: "bpe", 3: "word", 4: "char"}  # 0: left unset
+
+_FIELDS = {
+    "Piece": {"piece": (1, "string"), "score": (2, "float"), "type": (3, "int32")},
+    "TrainerSpec": {
+        "input": (1, "string[]"),
+        "model_type": (3, "int32"),
+        "num_threads": (16, "int32"),
+        "byte_fallback": (35, "bool"),
+    },
+    "NormalizerSpec": {
+        "name": (1, "string"),
+        "precompiled_charsmap": (2, "bytes"),
+        "add_dummy_prefix": (3, "bool"),
+        "remove_extra_whitespaces": (4, "bool"),
+        "escape_whitespaces": (5, "bool"),
+    },
+    "Model": {
+        "pieces": (1, "Piece[]"),
+        "trainer_spec": (2, "TrainerSpec"),
+        "normalizer_spec": (3, "NormalizerSpec"),
+    },
+}
+
+
 class SentencePieceModel(Model):
     """A `sentencepiece.SentencePieceProcessor`. `file` is its parsed `.model` file."""
 
     library = "spm"
 
     def __init__(self, native: SentencePieceProcessor) -> None:
-        self.native, self.file = native, spm.parse_model(native.serialized_model_proto())
-        self.algorithm = spm.ALGORITHMS[self.file.trainer_spec.model_type]
+        self.native, self.file = native, parse_model(native.serialized_model_proto())
+        self.algorithm = ALGORITHMS[self.file.trainer_spec.model_type]
         form = SPM_NORMALIZER_NAMES.get(self.file.normalizer_spec.name)
         # The file holds our rules as a compiled table, so ask what the table does.
         changes = ("A" not in native.normalize("A"), "é" not in native.normalize("é"))
@@ -32,9 +64,9 @@ class SentencePieceModel(Model):
         found = {role: getattr(native, f"{role}_id")() for role in ("unk", "bos", "eos", "pad")}
         self.roles = {role: i if i >= 0 else None for role, i in found.items()}
         kinds = [piece.type for piece in self.file.pieces]
-        special = (spm.UNKNOWN, spm.CONTROL)
+        special = (UNKNOWN, CONTROL)
         self.special_ids = frozenset(i for i, kind in enumerate(kinds) if kind in special)
-        self.byte_ids = frozenset(i for i, kind in enumerate(kinds) if kind == spm.BYTE)
+        self.byte_ids = frozenset(i for i, kind in enumerate(kinds) if kind == BYTE)
 
     def encode(self, text: str) -> list[int]:
         return self.native.encode(self.in_form(text), return_type=int)
@@ -94,3 +126,31 @@ def _nfc_beyond_table(texts: list[str]) -> list[str]:
             for number in set(ends.searchsorted(places, "right").tolist()):
                 prepared[start + number] = unicodedata.normalize("NFC", group[number])
     return prepared
+
+
+@cache
+def _model_class() -> type[Message]:
+    kinds = descriptor_pb2.FieldDescriptorProto
+    file = descriptor_pb2.FileDescriptorProto(name="spm.proto", package="spm", syntax="proto2")
+    for message_name, fields in _FIELDS.items():
+        message = file.message_type.add(name=message_name)
+        for name, (number, declared) in fields.items():
+            kind = declared.removesuffix("[]")
+            label = kinds.LABEL_OPTIONAL if kind == declared else kinds.LABEL_REPEATED
+            field = message.field.add(name=name, number=number, label=label)
+            if kind in _FIELDS:
+                field.type, field.type_name = kinds.TYPE_MESSAGE, f".spm.{kind}"
+            else:
+                field.type = getattr(kinds, f"TYPE_{kind.upper()}")
+            if message_name == "NormalizerSpec" and kind == "bool":
+                field.default_value = "true"
+            elif name == "type":
+                field.default_value = str(NORMAL)
+    pool = descriptor_pool.DescriptorPool()
+    pool.Add(file)
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName("spm.Model"))
+
+
+def parse_model(content: bytes) -> Message:
+    """Return the model as a protobuf message; `SerializeToString` turns it back into bytes."""
+    return _model_class().FromString(content)

@@ -21,7 +21,7 @@ from subwordlab.tokenizer import (
     TextRules,
     Variant,
 )
-from subwordlab.training._record import check_record, settings_to_repeat
+from subwordlab.training._run_folder import check_record, settings_to_repeat
 
 _LONGEST_NAME = 150  # bytes: a file name may have 255, and we add the variant and the size
 

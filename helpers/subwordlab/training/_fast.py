@@ -14,7 +14,7 @@ import polars as pl
 from subwordlab.corpus import Counts, by_count, luck, summed, thinned
 from subwordlab.tokenizer import Variant
 from subwordlab.training._alphabet import trainable
-from subwordlab.training._job import LONGEST_PIECE, MARKERS, Feed
+from subwordlab.training._child import LONGEST_PIECE, MARKERS, Feed
 
 _word, _count, _branches = pl.col("word"), pl.col("count"), pl.col("branches")
 

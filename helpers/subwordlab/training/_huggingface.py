@@ -7,7 +7,7 @@ from typing import Any
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 
 from subwordlab.tokenizer import SPACE, SPECIAL_TOKENS, chunk_pattern, normalizer_for
-from subwordlab.training._job import LONGEST_PIECE, MARKERS, Job, exact_score
+from subwordlab.training._child import LONGEST_PIECE, MARKERS, Job, exact_score
 
 _UNKNOWN = SPECIAL_TOKENS[0]
 

@@ -13,9 +13,9 @@ from subwordlab._base import LabError, progress
 from subwordlab.corpus import Counts, Shards, chunks_of, count_shards, split_sentences
 from subwordlab.tokenizer import CHUNK_PATTERN, SPACE, TextRules, Variant
 from subwordlab.training._alphabet import choose_alphabet, count_characters, trainable
+from subwordlab.training._child import Feed, Job
 from subwordlab.training._config import TrainConfig, extra_special_tokens, text_rules
 from subwordlab.training._fast import FastFeeds, write_counts
-from subwordlab.training._job import Feed, Job
 
 _CHUNKS_PER_LINE = 1000
 

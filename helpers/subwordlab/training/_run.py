@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -19,8 +19,15 @@ from subwordlab.tokenizer import Tokenizer, Variant, load_tokenizer
 from subwordlab.training._child import Trainer
 from subwordlab.training._config import TrainConfig, variants_of
 from subwordlab.training._inputs import Inputs
-from subwordlab.training._record import FORMAT, Record
-from subwordlab.training._run_folder import Saved, folder_lock, make_newest, publish, saved_models
+from subwordlab.training._run_folder import (
+    FORMAT,
+    Record,
+    Saved,
+    folder_lock,
+    make_newest,
+    publish,
+    saved_models,
+)
 
 _SHAPING_SETTINGS = {
     *("method", "seed", "word_budget", "normalization", "lowercase", "strip_accents"),
@@ -88,8 +95,10 @@ class Run:
             note(f"Reusing {names}: the corpus and the settings are the same.")
         return reused
 
-    def train(self, variants: list[Variant], size: int) -> Generator[Trained, None, None]:
-        """Yield each model as its trainer ends. Closing the generator ends those that still run."""
+    def train(
+        self, variants: list[Variant], size: int, is_wanted: Callable[[Variant], bool] = bool
+    ) -> Generator[Trained, None, None]:
+        """Yield each model as its trainer ends. One that is no longer wanted is not started."""
         if not variants:
             return
         if size < (least := self.least_size(variants)):
@@ -101,7 +110,7 @@ class Run:
         waiting = sorted(variants, key=lambda variant: variant.algorithm != "unigram")  # slowest
         running: list[Trainer] = []
         with ExitStack() as stack, progress("Training", total=len(waiting), unit="model") as bar:
-            while waiting or running:
+            while (waiting := list(filter(is_wanted, waiting))) or running:
                 if waiting and len(running) < self._workers and self._has_memory(len(running)):
                     with self._preparing():
                         job = self._inputs.job(waiting.pop(0), size)

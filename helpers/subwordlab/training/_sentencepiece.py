@@ -7,7 +7,7 @@ from itertools import chain
 import sentencepiece
 
 from subwordlab.tokenizer import TextRules, parse_model
-from subwordlab.training._job import LONGEST_PIECE, Job, exact_score
+from subwordlab.training._child import LONGEST_PIECE, Job, exact_score
 
 _THREADS = 4  # fixed, because Unigram's sums, and so its vocabulary, depend on the number
 

@@ -28,16 +28,22 @@ def _try_size(run: Run, size: int) -> dict[Variant, Tokenizer] | int:
     missing = [variant for variant in run.variants if variant not in done]
     awaited = {variant for variant in missing if variant.algorithm == "unigram"}
     held: list[Trained] = []
-    with closing(run.train(missing, size)) as results:
+
+    def short() -> list[Trained]:
+        return [one for one in held if one.variant.is_subword and one.size < size]
+
+    def is_wanted(variant: Variant) -> bool:
+        return variant in awaited or not short()
+
+    with closing(run.train(missing, size, is_wanted)) as results:
         for trained in results:
             held.append(trained)
             awaited.discard(trained.variant)
             if awaited:
                 continue
-            short = [one for one in held if one.variant.is_subword and one.size < size]
-            unigrams = [one for one in short if one.variant.algorithm == "unigram"]
-            if short and (least := run.least_size(run.variants)) < size:
-                return max(min(one.size for one in unigrams or short), least)
+            unigrams = [one for one in short() if one.variant.algorithm == "unigram"]
+            if short() and (least := run.least_size(run.variants)) < size:
+                return max(min(one.size for one in unigrams or short()), least)
             done |= {one.variant: run.save(one) for one in held}
             held.clear()
     return done

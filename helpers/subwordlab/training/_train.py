@@ -15,9 +15,8 @@ from subwordlab.corpus.reading import READING_OPTIONS, Corpus, Reading, Sources,
 from subwordlab.tokenizer import VARIANTS, Tokenizer
 from subwordlab.training._alphabet import word_with_vowel_sign
 from subwordlab.training._config import TrainConfig, plain_name, text_rules
-from subwordlab.training._record import Record
 from subwordlab.training._run import Run
-from subwordlab.training._run_folder import work_folder
+from subwordlab.training._run_folder import Record, work_folder
 from subwordlab.training._size import train_at_shared_size
 
 LARGEST_STOCK_CORPUS = 4_000_000  # bytes of text; above it, `auto` chooses `fast`

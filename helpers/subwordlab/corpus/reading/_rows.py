@@ -1,12 +1,14 @@
 """The one way to read: Python, the command line and the labs all get their text here."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, compress, islice
+from numbers import Number
 from typing import Any
 
 from subwordlab._base import LabError
-from subwordlab.corpus.reading._cells import cleaned, repaired_cells
+from subwordlab.corpus.reading import _limits
 from subwordlab.corpus.reading._columns import chosen_rows, find_column, text_column, values_seen
 from subwordlab.corpus.reading._formats import file_tables
 from subwordlab.corpus.reading._objects import object_table
@@ -16,6 +18,9 @@ from subwordlab.corpus.reading._text import BAD_BYTES
 
 _THE_TEXT: Mapping[str, str | None] = {"text": None}
 _CORRECT = "Correct the name."
+
+
+_LINE_END = re.compile(r"\r\r?\n|\r")  # Python's csv module on Windows can write CR CR LF
 
 
 def rows(
@@ -80,7 +85,7 @@ def _rows_of(
         )
         batch = {name: cells[column] for name, column in names.items()}
         for name in texts:
-            batch[name] = cleaned(batch[name], table, reading, first)
+            batch[name] = _cleaned(batch[name], table, reading, first)
             batch = _only(batch, batch[name])
         for name in keep or ():
             sound = [not (isinstance(cell, str) and BAD_BYTES in cell) for cell in batch[name]]
@@ -89,7 +94,7 @@ def _rows_of(
         first += len(next(iter(cells.values())))
         if any(batch.values()):
             yield batch | {
-                name: repaired_cells(batch[name], reading) for name in batch if name not in texts
+                name: _repaired_cells(batch[name], reading) for name in batch if name not in texts
             }
 
 
@@ -106,3 +111,97 @@ def _no_text(reading: Reading) -> LabError:
     if reading.used_up:
         remedy = "A generator can be read only once: make a new one."
     return LabError(f"The corpus has no text. {reading.account.summary()} {remedy}")
+
+
+def _cleaned(cells: list[Any], table: Table, reading: Reading, first_row: int) -> list[str]:
+    """Return a document for each cell, or "" for one that is skipped."""
+    account = reading.account
+    if _are_sound(cells, table.valid_unicode):
+        texts = ["" if text.isspace() else text for text in cells]
+        account.skip("blank", texts.count(""))
+        return texts
+    texts = []
+    for row, cell in enumerate(cells, first_row):
+        text = cell if type(cell) is str else _as_text(cell, table.label, row, reading)
+        if text is None:
+            account.skip("missing value")
+        elif BAD_BYTES in text:
+            account.skip("bad bytes")
+            text = None
+        elif len(text) > _limits.DOCUMENT_CHARACTERS:
+            raise _limits.too_large(f"{table.label}, row {row:,},")
+        elif not (text := _repaired(text, reading)) or text.isspace():
+            account.skip("blank")
+            text = None
+        texts.append(text or "")
+    return texts
+
+
+def _are_sound(cells: list[Any], valid_unicode: bool) -> bool:
+    """Test a whole batch at once, since nearly all batches need no repair."""
+    if set(map(type, cells)) != {str} or sum(map(len, cells)) > _limits.DOCUMENT_CHARACTERS:
+        return False
+    joined = "".join(cells)
+    if "\r" in joined or "\ufeff" in joined or "\0" in joined:
+        return False
+    return valid_unicode or _is_unicode(joined)
+
+
+def _is_unicode(text: str) -> bool:
+    try:
+        text.encode("utf-16-le")
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def _repaired(text: str, reading: Reading) -> str:
+    if not _is_unicode(text):
+        reading.account.repair("lone surrogate replaced")
+        text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+    if "\0" in text:
+        reading.account.repair("NUL removed")
+        text = text.replace("\0", "")
+    if text.startswith("\ufeff"):  # left where files were joined
+        reading.account.repair("byte-order mark removed")
+        text = text.lstrip("\ufeff")
+    return _LINE_END.sub("\n", text)
+
+
+def _as_text(cell: object, label: str, row: int, reading: Reading) -> str | None:
+    if isinstance(cell, str):
+        return str(cell)
+    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(cell, bytes):
+        try:
+            return cell.decode(reading.encoding or "utf-8")
+        except UnicodeDecodeError:
+            if reading.bad_bytes == "skip":
+                return BAD_BYTES
+            raise LabError(
+                f"Cannot decode {label}, row {row:,}, as {reading.encoding or 'utf-8'}. Name the "
+                "encoding with --encoding, or leave out such rows with --bad-bytes skip."
+            ) from None
+    if isinstance(cell, Number):
+        if cell != cell:
+            return None
+        reading.account.repair("number read as text")
+        return str(cell)
+    listed = cell.tolist() if hasattr(cell, "tolist") else cell
+    if isinstance(listed, list) and all(isinstance(part, str) for part in listed):
+        reading.account.repair("list joined into lines")
+        return "\n".join(listed)
+    remedy = "Give strings, or choose another column with --text-column (text_column= in Python)."
+    if isinstance(cell, os.PathLike):
+        remedy = "Give paths in a list of their own."
+    raise LabError(
+        f"A row is not text: {label}, row {row:,}, holds a {type(cell).__name__}. {remedy}"
+    )
+
+
+def _repaired_cells(cells: list[Any], reading: Reading) -> list[Any]:
+    """Repair the strings in any column."""
+    if _are_sound(cells, False):
+        return cells
+    return [_repaired(cell, reading) if isinstance(cell, str) else cell for cell in cells]

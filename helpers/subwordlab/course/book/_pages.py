@@ -8,8 +8,8 @@ import nbformat
 from nbformat import NotebookNode
 
 from subwordlab._base import languages_named
+from subwordlab.course._check import solution_source
 from subwordlab.course._notebooks import checked_names, tagged
-from subwordlab.course._source import solution_source
 from subwordlab.course.book._settings import Book
 from subwordlab.course.book._setup_cell import without_button
 from subwordlab.course.exercises import find

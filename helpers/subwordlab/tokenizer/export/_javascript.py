@@ -6,9 +6,8 @@ from typing import Any
 
 from subwordlab.tokenizer._huggingface import steps_of
 from subwordlab.tokenizer._model import Model
-from subwordlab.tokenizer._model_file import UNUSED, USER_DEFINED
 from subwordlab.tokenizer._pipeline import SPACE, TextRules
-from subwordlab.tokenizer._sentencepiece import SentencePieceModel
+from subwordlab.tokenizer._sentencepiece import UNUSED, USER_DEFINED, SentencePieceModel
 
 _KNOWN_STEPS = ("NFC", "NFD", "NFKC", "NFKD", "Lowercase", "StripAccents")
 _SPACE_MARKING = [

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 
-from subwordlab.tokenizer import _model_file as spm
+from subwordlab.tokenizer import _sentencepiece as spm
 from subwordlab.tokenizer._huggingface import normalizer_for
 from subwordlab.tokenizer._pipeline import SPACE
 from subwordlab.tokenizer._sentencepiece import SentencePieceModel
