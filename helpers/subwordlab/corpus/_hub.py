@@ -73,15 +73,15 @@ class Hub:
             file.seek(span.start)
             return file.read(len(span))
 
-        if len(content := self._ask(read, retried=True)) > len(span):
+        if len(content := self._ask(read)) > len(span):
             raise LabError(
                 f"Cannot fetch Wikipedia: {self.endpoint} sends whole files when asked for a "
                 "part. Use another network or HF_ENDPOINT."
             )
         return content
 
-    def _ask(self, request: Callable[[], Result], *, retried: bool = False) -> Result:
-        """Make a request, patiently. One that the client has `retried` waits only for a limit."""
+    def _ask(self, request: Callable[[], Result]) -> Result:
+        """Make a request, patiently. Which faults the client waits out depends on its release."""
         waits = iter(_WAITS)
         _CLIENT_LOG.addFilter(_as_our_note)
         try:
@@ -90,8 +90,7 @@ class Hub:
                     return request()
                 except Exception as error:  # each release of the client has another HTTP library
                     answer = getattr(error, "response", None)
-                    status = getattr(answer, "status_code", None)
-                    passing = status == 429 if retried else status in _BUSY or _is_cut(error)
+                    passing = getattr(answer, "status_code", None) in _BUSY or _is_cut(error)
                     if not passing or (wait := next(waits, None)) is None:
                         raise self._explained(error) from error
                     _wait_as_told(getattr(answer, "headers", {}), wait)
@@ -114,7 +113,7 @@ class Hub:
         elif status in _BUSY:
             trouble = f"{host} is busy or down (HTTP {status}). {_RESUME}"
         elif _is_cut(error) or (self._has_answered and not status and host == own):
-            trouble = f"{host} keeps dropping the connection. {_RESUME}"
+            trouble = f"{host} or its storage (*.hf.co) keeps dropping the connection. {_RESUME}"
         elif host != own:
             trouble = (
                 f"the Hub answers, but its storage host {host} is blocked "
