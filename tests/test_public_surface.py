@@ -9,6 +9,7 @@ from functools import reduce
 from importlib import import_module
 
 import pytest
+from datasets import IterableDataset
 
 import subwordlab as swl
 from subwordlab.cli import main
@@ -182,6 +183,15 @@ def test_every_call_that_worked_still_does(name):
     for added in now.keys() - then.keys():
         assert now[added].kind == inspect.Parameter.KEYWORD_ONLY
         assert now[added].default is not inspect.Parameter.empty
+
+
+@pytest.mark.parametrize("module", NAMES)
+def test_datasets_can_take_a_generator_that_mentions_any_name(module):
+    """It hashes every function that the generator reaches, and two that call each other trap it."""
+    for name in NAMES[module].split():
+        scope = {"__name__": "__main__", "ours": getattr(import_module(module), name)}
+        exec("def generate(): yield {'found': ours is not None}", scope)
+        assert list(IterableDataset.from_generator(scope["generate"])) == [{"found": True}]
 
 
 def test_objects_keep_their_attributes(four):

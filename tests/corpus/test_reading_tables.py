@@ -138,6 +138,10 @@ def test_a_field_inside_a_list(save, name, options):
     assert "\n".join(Read(path, **options)) == "What is a token?\nA piece."
 
 
+def test_a_field_whose_own_name_has_a_dot():
+    assert Read([{"turns": [{"said.en": "It rains."}]}]) == ["It rains."]
+
+
 def test_a_list_of_objects_beside_the_text_stays_as_it_is():
     row = {"summary": "The whole story, told at length.", "replies": [{"body": "Thank you."}]}
     assert swl.load_corpus([row])[0] == {"text": row["summary"], "replies": row["replies"]}

@@ -177,9 +177,11 @@ def _unpacked(member: Member, account: Account) -> Iterator[Member]:
         inner = _decompressor(kind, member.stream)
         yield from _unpacked(member.inside(inner, name=_PACKED.sub("", member.name)), account)
     elif kind == "tar" or member.suffix == ".tar":
-        yield from _from_tar(member, account)
+        for inside in _from_tar(member, account):
+            yield from _unpacked(inside, account)
     elif (kind == "zip" and member.suffix not in _OFFICE) or member.suffix == ".zip":
-        yield from _from_zip(member, account)
+        for inside in _from_zip(member, account):
+            yield from _unpacked(inside, account)
     elif (_PACKED.search(member.name) or member.suffix == ".tgz") and len(member.stream.head) < 10:
         raise damaged(member.label, "too short for a compressed file")
     else:
@@ -215,7 +217,7 @@ def _from_zip(archive: Member, account: Account) -> Iterator[Member]:
             raise LabError(f"Cannot unpack {label}: it has a password. Unpack it yourself.")
         with _unpacking(label):
             inner = opened.open(info)
-        yield from _unpacked(archive.inside(inner, label=label, name=name, named=False), account)
+        yield archive.inside(inner, label=label, name=name, named=False)
 
 
 class _WholeHeader(tarfile.TarInfo):
@@ -245,7 +247,6 @@ def _from_tar(archive: Member, account: Account) -> Iterator[Member]:
             break
         if not info.isdir() and _is_wanted(info.name, info.isfile(), account):
             label, inner = f"{info.name} in {archive.label}", opened.extractfile(info)
-            member = archive.inside(inner, label=label, name=info.name, named=False)
-            yield from _unpacked(member, account)
+            yield archive.inside(inner, label=label, name=info.name, named=False)
     while stream.read(_limits.BATCH_SIZE):  # a compressed file's checksum comes last
         pass

@@ -162,12 +162,10 @@ def chosen_rows(
         values = value if isinstance(value, list | tuple | set | frozenset) else [value]
         column = find_column(table, name, "Correct --where (where= in Python).")
         tests[column] = set(map(_comparable, values))
-    homes = {
-        name: name if name in table.names else name.rpartition(".")[0] for name in [*names, *tests]
-    }
+    homes = {name: _home(table, name) for name in [*names, *tests]}
     for batch in table.batches(None if others else list(dict.fromkeys(homes.values()))):
         for name in homes.keys() - batch.keys():
-            batch[name] = _field(batch[homes[name]], name.rpartition(".")[2])
+            batch[name] = _field(batch[homes[name]], name.removeprefix(f"{homes[name]}."))
         for name, wanted in tests.items():
             cells = [_comparable(value) for value in batch[name]]
             if len(seen := reading.seen.setdefault(name, set())) < 10:
@@ -176,6 +174,11 @@ def chosen_rows(
             reading.account.skip(NOT_CHOSEN, keep.count(False))
             batch = {key: list(compress(values, keep)) for key, values in batch.items()}
         yield batch
+
+
+def _home(table: Table, name: str) -> str:
+    """Return the column itself or, for a field inside a list, the column of that list."""
+    return max((known for known in table.names if f"{name}.".startswith(f"{known}.")), key=len)
 
 
 def values_seen(reading: Reading) -> str:
