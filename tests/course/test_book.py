@@ -5,6 +5,7 @@ import threading
 from urllib.request import ProxyHandler, build_opener
 
 import nbformat
+import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
@@ -80,6 +81,21 @@ def test_a_failing_cell_is_named(tmp_path):
     notebook = new_notebook(cells=[new_code_cell("1 / 0")])
     with pytest.raises(LabError, match=r"(?s)lab.ipynb does not run.*ZeroDivisionError"):
         run_page("lab.ipynb", notebook, Kernels(1), tmp_path, rerun=False)
+
+
+@pytest.mark.parametrize(
+    ("code", "corpora"),
+    [
+        ("swl.corpus.starter_sentences()", ["starter"]),
+        ("swl.load_corpus('bnwiki'); swl.load_corpus('enko')", ["bnwiki", "starter"]),
+        ("swl.evaluate(swl.train('bnwiki', variants=['bpe_spm']), {'bn': ['বই']})", ["bnwiki"]),
+    ],
+)
+def test_a_page_knows_which_corpora_it_read(code, corpora, workspace, tmp_path):
+    (workspace / "data").mkdir()
+    pd.DataFrame({"text": ["আমি বই পড়ি।"]}).to_parquet(workspace / "data/bnwiki_filtered.parquet")
+    notebook = new_notebook(cells=[new_code_cell(f"import subwordlab as swl; {code}")])
+    assert run_page("lab.ipynb", notebook, Kernels(1), tmp_path, rerun=False) == corpora
 
 
 def test_a_fetched_corpus_makes_kept_outputs_stale(workspace):
