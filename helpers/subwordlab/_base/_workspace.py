@@ -24,8 +24,7 @@ def workspace(course: Path | None = None) -> Path:
     if chosen := os.environ.get("SUBWORDLAB_HOME"):
         return Path(chosen).expanduser().absolute()
     here = Path.cwd() / "workspace"
-    course = course or course_folder()
-    if here.is_dir() or course is None:
+    if here.is_dir() or (course := course or course_folder()) is None:
         return here
     own, beside = course / "workspace", course.parent / "workspace"
     # A copy of the labs goes on with the workspace of the folder that it was made in.

@@ -108,6 +108,8 @@ def find_layout(lines: list[str], reading: Reading, usual: str) -> Layout:
     column = max(_headers(whole, reading), key=_rank, default=whole.layout(0, Verdict.DATA))
     tables = []
     for cut in (_cut(lines, delimiter) for delimiter in delimiters):
+        if not any(len(row) > 1 for row in cut.rows):
+            continue
         if table := _as_table(cut, lines, column, reading, usual):
             tables.append((table.verdict >= Verdict.HEADER, cut.share, table))
     layout = max(tables, key=lambda found: found[:2])[-1] if tables else column
@@ -177,10 +179,16 @@ def _headers(cut: _Cut, reading: Reading) -> Iterator[Layout]:
             fits = len(row) >= cut.width and number >= cut.first_full_row
             if verdict >= (Verdict.LIKELY_HEADER if fits else Verdict.NAMES_TEXT):
                 yield cut.layout(number, verdict)
-        elif (asked or cut.is_set_apart(number)) and (
-            _judge(cut, number, reading) == Verdict.NAMES_TEXT
+        elif (
+            (asked or cut.is_set_apart(number))
+            and any(_names_text(cell, reading) for cell in row)  # far quicker than judging it
+            and _judge(cut, number, reading) == Verdict.NAMES_TEXT
         ):
             yield cut.layout(number, Verdict.AS_ASKED if asked else Verdict.NAMES_TEXT)
+
+
+def _names_text(cell: str, reading: Reading) -> bool:
+    return folded(cell) in TEXT_NAMES or reading.is_named_in([cell])
 
 
 def _rank(header: Layout) -> tuple[int, ...]:
@@ -203,7 +211,7 @@ def _judge(cut: _Cut, number: int, reading: Reading) -> Verdict:
     # In a table of single words, `text` may be a label. Then it comes again.
     above_text = above_phrases or [cell for cell in cells if not cell.recurs]
     named = cells if above_numbers else [] if sentence or (number and not below) else above_text
-    if any(folded(cell.text) in TEXT_NAMES or reading.is_named_in([cell.text]) for cell in named):
+    if any(_names_text(cell.text, reading) for cell in named):
         return Verdict.NAMES_TEXT
     if [cell.text for cell in cells] == [str(n) for n in range(len(cells))]:
         return Verdict.HEADER  # pandas numbers the columns that have no names
