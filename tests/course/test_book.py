@@ -87,6 +87,10 @@ def test_a_failing_cell_is_named(tmp_path):
     ("code", "corpora"),
     [
         ("swl.corpus.starter_sentences()", ["starter"]),
+        (
+            "swl.metrics.size_sweep('bnwiki', {'bn': ['বই']}, sizes=[275], variants=['bpe_spm'])",
+            ["bnwiki"],
+        ),
         ("swl.load_corpus('bnwiki'); swl.load_corpus('enko')", ["bnwiki", "starter"]),
         ("swl.evaluate(swl.train('bnwiki', variants=['bpe_spm']), {'bn': ['বই']})", ["bnwiki"]),
     ],

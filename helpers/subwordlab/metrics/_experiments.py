@@ -146,13 +146,13 @@ def _refuse(settings: dict[str, Any], function: str, *names: str) -> None:
 
 @contextmanager
 def _only_news() -> Iterator[None]:
-    """Of the notes of many trainings, pass on only the warnings, and each of those once."""
+    """Of the notes of many trainings, pass on the warnings and which corpus it is, once each."""
     said: set[str] = set()
 
     def is_news(record: logging.LogRecord) -> bool:
         repeated = record.getMessage() in said
         said.add(record.getMessage())
-        return record.levelno != logging.INFO and not repeated
+        return (record.levelno != logging.INFO or hasattr(record, "corpus")) and not repeated
 
     logger.addFilter(is_news)
     try:
