@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 import subwordlab as swl
 from support import need, unavailable
@@ -68,3 +69,15 @@ def browser():
         instance = driver.chromium.launch(executable_path=chromium)
         yield instance
         instance.close()
+
+
+@pytest.fixture(scope="session")
+def byte_level():
+    """A GPT-style tokenizer that has seen only English."""
+    native = Tokenizer(models.BPE())
+    native.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    native.decoder = decoders.ByteLevel()
+    alphabet = pre_tokenizers.ByteLevel.alphabet()
+    trainer = trainers.BpeTrainer(vocab_size=600, initial_alphabet=alphabet, show_progress=False)
+    native.train_from_iterator(swl.corpus.starter_sentences()["en"], trainer)
+    return swl.Tokenizer(native, name="byte_level")

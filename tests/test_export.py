@@ -28,7 +28,9 @@ AWKWARD = [
     "a\u0301\u0323 ㅋㅋ ㈜ m² İΣ",
     "🙂👩‍👩‍👧 \x00",
     "1000000 ১০০০০০ ....... aaaaaaa",
-    "literal ▁ mark",
+    "\u0301a",
+    "\u0301 a",
+    "▁literal ▁ mark",
 ]
 
 
@@ -111,8 +113,10 @@ def test_a_model_from_elsewhere_keeps_its_own_normalisation(sentences, tmp_path,
     path = stock_model(tmp_path / "m.model", sentences[:200], vocab_size=300, model_type=model_type)
     (folder,) = export(path, tmp_path / "out")
     assert folder == tmp_path / "out"
-    texts = ["", "  ﬁne   m²  ", "<s>a</s>", *sentences[200:240]]
-    assert_same_ids(plain(folder), swl.load_tokenizer(path), texts)
+    texts = ["", " ", "  ﬁne   m²  ", "<s>a</s>", "\x01a", "\ufeff a", *sentences[200:240]]
+    assert_same_ids(opened := plain(folder), swl.load_tokenizer(path), texts)
+    opened.add_tokens(["Zork"])
+    assert "Zork" in opened.encode("the (Zork) cat").tokens
 
 
 def test_a_model_that_cannot_be_copied_is_refused(sentences, tmp_path):
@@ -187,6 +191,36 @@ def test_transformers_sets_the_special_tokens_and_keeps_them(four, folders, tmp_
         assert decoded == ["a", "It isn't , is it ?"]
 
 
+@pytest.mark.parametrize("variant", swl.VARIANTS)
+def test_an_export_knows_its_words(folders, variant):
+    words = plain(folders[variant]).encode("I love my cat").word_ids
+    assert words == sorted(words) and set(words) == {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize("lowercase", [False, True])
+def test_an_export_takes_special_and_added_tokens(sentences, tmp_path, lowercase):
+    auto = need("transformers").AutoTokenizer
+    settings = {"special_tokens": ["<mask>", "[SEP]"], "lowercase": lowercase}
+    trained = swl.train(sentences[:150], vocab_size=500, out=tmp_path / "run", **settings)
+    for folder in export(tmp_path / "run", tmp_path / "out"):
+        ours = trained[folder.name]
+        assert swl.load_tokenizer(folder).encode(AWKWARD) == ours.encode(AWKWARD)
+        for theirs in (auto.from_pretrained(folder), ours.to_transformers()):
+            for text in (
+                "the <mask> cat",
+                "the<mask>cat",
+                "<mask> a",
+                "<mask>a",
+                " <mask>  a[SEP]b",
+            ):
+                ids = theirs(text, split_special_tokens=False)["input_ids"]
+                assert 4 in ids and theirs.decode(ids) == text
+            theirs.add_tokens(["Zork"])
+            for text in ("the (Zork) cat", "the Zork cat", "Zork"):
+                ids = theirs(text)["input_ids"]
+                assert ours.vocab_size in ids and theirs.decode(ids).lower() == text.lower()
+
+
 @pytest.fixture(scope="module")
 def real(corpora, tmp_path_factory):
     """The four trained on real Wikipedia, their exports, and the lines to try them on."""
@@ -211,12 +245,3 @@ def test_auto_tokenizer_gives_our_ids_on_every_held_out_line(real, variant):
     theirs = need("transformers").AutoTokenizer.from_pretrained(folder / variant)
     pairs = zip(lines, theirs(lines)["input_ids"], trained[variant].encode(lines), strict=True)
     assert [line for line, got, expected in pairs if got != expected] == []
-
-
-@pytest.mark.parametrize("name", ["openai-community/gpt2", "FacebookAI/xlm-roberta-base"])
-def test_a_hub_tokenizer_gets_no_tokens_added(hub, name):
-    need("transformers")
-    ours = swl.load_tokenizer(name)
-    theirs = ours.to_transformers()
-    assert theirs(AWKWARD)["input_ids"] == ours.encode(AWKWARD)
-    assert (theirs.eos_token_id, theirs.pad_token_id) == (ours.eos_id, ours.pad_id)

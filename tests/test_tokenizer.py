@@ -1,5 +1,8 @@
+import os
 import pickle
 import random
+import subprocess
+import sys
 import unicodedata
 from itertools import pairwise
 
@@ -137,8 +140,31 @@ def test_a_list_is_normalised_as_its_texts_are(four):
         if (parts := unicodedata.normalize("NFD", character)) != character:
             more = draw.choice("\u0301\u0323\u0345\u09bc\u09be\u0cd5\u0dca\u0f72\u11a8\u3099")
             batch += [character + more, parts + more, parts[0] + more + parts[1:], parts[::-1]]
+            batch += [base + character for base in "aιᄀ"]
     tok = four["bpe_spm"]
     assert tok.encode(batch) == tok.native.encode(list(map(nfc, batch)))
+
+
+def test_a_cut_character_costs_only_itself(tok):
+    ids = tok.encode("cat ᚠᚢ\nᚦᚨ")
+    assert tok.byte_ids.issuperset(ids[-13:])
+    assert tok.decode(ids[:-1]) == "cat ᚠᚢ\nᚦ\ufffd"
+    assert tok.decode([*ids[:-11], *ids[-10:], tok.eos_id]) == "cat \ufffdᚢ\nᚦᚨ</s>"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="forks")
+def test_a_fork_can_encode_after_its_parent_has(run_dir):
+    script = """if True:
+        import os, signal, sys, subwordlab as swl
+        def work(four=swl.load_tokenizers(sys.argv[1])):
+            return [tok.encode(["a river"] * 500) for tok in four.values()]
+        before = work()
+        if not os.fork():
+            signal.alarm(60)
+            os._exit(work() != before)
+        sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))"""
+    env = os.environ | {"TOKENIZERS_PARALLELISM": "true"}
+    assert subprocess.run([sys.executable, "-c", script, run_dir], env=env).returncode == 0
 
 
 def test_pickling_keeps_special_text_as_text(tok):

@@ -164,3 +164,17 @@ def test_a_record_of_a_corpus_in_memory_asks_for_it():
 def test_a_corpus_without_text_is_refused(corpus):
     with pytest.raises(swl.LabError, match="corpus"):
         swl.train(corpus)
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("Dün İzmir güzeldi", "İzmir becomes i\u0307zmir, not izmir"),
+        ("bu IŞIK güzel", "IŞIK becomes işik, not ışık"),
+        ("I saw Diyarbakır In May", None),
+    ],
+)
+def test_lower_case_warns_of_the_turkish_i(text, warning, capsys):
+    swl.train([text], variants=["bpe_huggingface"], lowercase=True)
+    said = capsys.readouterr().err
+    assert warning in said if warning else "Turkish" not in said

@@ -1,7 +1,4 @@
 import pytest
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
-
-import subwordlab as swl
 
 
 @pytest.fixture
@@ -23,15 +20,3 @@ def open_page(browser, tmp_path):
     yield open_it
     page.close()
     assert [fault for fault in faults if not fault.startswith("data:")] == []
-
-
-@pytest.fixture(scope="session")
-def byte_level():
-    """A GPT-style tokenizer that has seen only English."""
-    native = Tokenizer(models.BPE())
-    native.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-    native.decoder = decoders.ByteLevel()
-    alphabet = pre_tokenizers.ByteLevel.alphabet()
-    trainer = trainers.BpeTrainer(vocab_size=600, initial_alphabet=alphabet, show_progress=False)
-    native.train_from_iterator(swl.corpus.starter_sentences()["en"], trainer)
-    return swl.Tokenizer(native, name="byte_level")

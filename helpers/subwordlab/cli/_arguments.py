@@ -63,6 +63,7 @@ def _add_tokenizer_commands(command: Callable[..., Add]) -> None:
     add("model", metavar="MODEL", help="a .json or .model file, or a Hub model's name")
     add("text", metavar="TEXT", nargs="?", help="default: each line of standard input")
     add("--ids", action="store_true", help="print ids instead of pieces")
+    add("--readable", action="store_true", help="show a byte-level model's pieces as characters")
 
     add = command("compare", "compare the tokenizers of a run folder")
     add("run_dir", metavar="RUN_DIR")

@@ -64,8 +64,15 @@ def sentences(args: Namespace) -> None:
 
 def tokenize(args: Namespace) -> None:
     model = tokenizer.load_tokenizer(args.model)
+    offer = tokenizer.model_of(model).byte_level and not (args.ids or args.readable)
     for text in _input_lines() if args.text is None else [_typed(args.text)]:
-        print(*(model.encode(text) if args.ids else map(_shown, model.tokenize(text))))
+        if args.ids:
+            print(*model.encode(text))
+        else:
+            print(*map(_shown, model.tokenize(text, readable=args.readable)))
+        if offer and not text.isascii():
+            note("These pieces spell bytes. For characters, add --readable.")
+            offer = False
 
 
 def compare(args: Namespace) -> None:

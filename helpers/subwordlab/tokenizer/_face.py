@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Iterable
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
@@ -10,6 +9,7 @@ from subwordlab._base import LabError, StrPath, require_text
 from subwordlab.tokenizer._huggingface import HuggingFaceModel
 from subwordlab.tokenizer._model import Model
 from subwordlab.tokenizer._sentencepiece import SentencePieceModel
+from subwordlab.tokenizer._settings import Settings, settings_of
 from subwordlab.tokenizer._spans import into_original
 from subwordlab.tokenizer.export._transformers import transformers_tokenizer
 
@@ -26,8 +26,10 @@ class Tokenizer:
 
     def __init__(self, native: Any, *, name: str | None = None, path: StrPath | None = None):
         self._model: Model
-        native = getattr(native, "backend_tokenizer", native)
-        if hasattr(native, "encode_batch_fast"):
+        if hasattr(native, "backend_tokenizer"):
+            self._model = HuggingFaceModel(native.backend_tokenizer)
+            self._model.adopt(settings_of(native))
+        elif hasattr(native, "encode_batch_fast"):
             self._model = HuggingFaceModel(native)
         elif hasattr(native, "serialized_model_proto"):
             self._model = SentencePieceModel(native)
@@ -43,7 +45,7 @@ class Tokenizer:
         return f"<Tokenizer {self.name}: {self.vocab_size:,} pieces>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Tokenizer, name=self.name, path=self.path), (self.native,)
+        return with_settings, (self.native, self.name, self.path, self._model.settings)
 
     @property
     def native(self) -> Any:
@@ -105,10 +107,15 @@ class Tokenizer:
         """The ids of the byte-fallback tokens."""
         return self._model.byte_ids
 
-    def tokenize(self, text: str) -> list[str]:
-        """Return the pieces of a text. They follow the ids, so an unknown one shows as `<unk>`."""
+    def tokenize(self, text: str, *, readable: bool = False) -> list[str]:
+        """Return the pieces of a text. They follow the ids, so an unknown one shows as `<unk>`.
+
+        A byte-level model spells each byte as a letter. With `readable`, its pieces are shown as
+        ours are: as characters, with `▁` for a space and `<0xEA>` for a part of a character.
+        """
         require_text(text)
-        return [self.vocab[i] for i in self.encode(text)]
+        spell = self._model.readable if readable else self.vocab.__getitem__
+        return [spell(i) for i in self.encode(text)]
 
     @overload
     def encode(self, text: str, *, bos: bool = ..., eos: bool = ...) -> list[int]: ...  # type: ignore[overload-overlap]
@@ -142,7 +149,10 @@ class Tokenizer:
             self._check_id(max(numbers))
         if skip_special:
             numbers = [i for i in numbers if i not in self.special_ids]
-        return self._model.decode(numbers) if numbers else ""
+        text = self._model.decode(numbers) if numbers else ""
+        if "\ufffd" in text and len(self.byte_ids) == 256:
+            return self._model.decode(self._model.without_cut_characters(numbers))
+        return text
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Return each token's (start, end) in the text as given.
@@ -160,7 +170,10 @@ class Tokenizer:
         return self._model.token_bytes(token_id)
 
     def to_transformers(self) -> "PreTrainedTokenizerFast":
-        """Return a transformers tokenizer that gives the same ids."""
+        """Return a transformers tokenizer that cuts text in the same way.
+
+        Someone else's model keeps the tokens that it puts around a text, and its chat template.
+        """
         return transformers_tokenizer(self._model, self.name)
 
     def _marker(self, role: str, wanted: bool) -> list[int]:
@@ -177,6 +190,16 @@ class Tokenizer:
                 f"{self.name} has no id {token_id}: its ids run from 0 to {self.vocab_size - 1}. "
                 "Use the tokenizer that made the ids, and leave out masked labels (-100)."
             )
+
+
+def with_settings(
+    native: Any, name: str, path: Path | None, settings: Settings | None
+) -> Tokenizer:
+    """Return a tokenizer, with what transformers' files say of it."""
+    tokenizer = Tokenizer(native, name=name, path=path)
+    if settings is not None:
+        tokenizer._model.adopt(settings)
+    return tokenizer
 
 
 def model_of(tokenizer: Tokenizer) -> Model:

@@ -1,6 +1,7 @@
 """A Hugging Face model, and our text pipeline as the steps of a tokenizer.json."""
 
 import json
+import os
 from functools import cache
 from itertools import accumulate, groupby
 from typing import Any
@@ -8,10 +9,16 @@ from typing import Any
 import tokenizers
 from tokenizers import normalizers
 
+from subwordlab._base import warn
 from subwordlab.tokenizer._model import Model
 from subwordlab.tokenizer._pipeline import BYTE_TOKENS, JOINERS, SPACE, TextRules
 from subwordlab.tokenizer._spans import Span
 
+SPACE_MARKING = [
+    {"type": "Prepend", "prepend": SPACE},
+    {"type": "Replace", "pattern": {"String": " "}, "content": SPACE},
+]
+_FIRST_PROCESS = os.getpid()
 _USUAL_NAMES = {
     "unk": ("<unk>", "[UNK]"),
     "bos": ("<s>", "[CLS]", "<bos>", "<|begin_of_text|>", "<|endoftext|>"),
@@ -58,6 +65,11 @@ def parse_json_model(description: str) -> tokenizers.Tokenizer:
     native.encode_special_tokens = True  # text that spells a special token stays text
     native.no_padding()
     native.no_truncation()
+    if dropout := getattr(native.model, "dropout", None):
+        warn(
+            f"This BPE was saved with dropout {dropout:.2g}. Using its plain, repeatable encoding."
+        )
+        native.model.dropout = None
     return native
 
 
@@ -68,7 +80,8 @@ class HuggingFaceModel(Model):
 
     def __init__(self, native: tokenizers.Tokenizer) -> None:
         description = native.to_str()
-        if not native.encode_special_tokens or native.padding or native.truncation:
+        altered = native.padding or native.truncation or getattr(native.model, "dropout", None)
+        if altered or not native.encode_special_tokens:
             native = parse_json_model(description)  # the caller's object keeps its settings
         self.native = native
         spec = json.loads(description)
@@ -76,12 +89,11 @@ class HuggingFaceModel(Model):
         self.algorithm = model["type"].lower().removesuffix("level")
         steps = [step["type"] for step in steps_of(spec["normalizer"])]
         our_rule = any(JOINERS in s.get("pattern", {}).get("Regex", "") for s in cutters)
-        ours = our_rule and "Prepend" in steps and steps[0] in ("NFC", "NFKC")
+        adds_space = "Prepend" in steps or any(s["type"] == "Metaspace" for s in cutters)
+        ours = our_rule and adds_space and steps[:1] in (["NFC"], ["NFKC"])
         changes = ("Lowercase" in steps, "StripAccents" in steps)
         self.rules = TextRules(steps[0], *changes) if ours else None
-        self._byte_level = any(
-            s["type"] == "ByteLevel" for s in cutters + steps_of(spec["decoder"])
-        )
+        self.byte_level = any(s["type"] == "ByteLevel" for s in cutters + steps_of(spec["decoder"]))
         self._prefix: str = model.get("continuing_subword_prefix") or ""
         self._added = {token["id"] for token in spec["added_tokens"]}
         size = max(native.get_vocab().values(), default=-1) + 1
@@ -109,6 +121,8 @@ class HuggingFaceModel(Model):
         return self.native.encode(self.in_form(text), add_special_tokens=False).ids
 
     def encode_many(self, texts: list[str]) -> list[list[int]]:
+        if os.getpid() != _FIRST_PROCESS:  # a fork has the library's pool, but none of its threads
+            return list(map(self.encode, texts))
         prepared = list(map(self.in_form, texts))
         return [e.ids for e in self.native.encode_batch_fast(prepared, add_special_tokens=False)]
 
@@ -141,6 +155,6 @@ class HuggingFaceModel(Model):
 
     def _piece_bytes(self, token_id: int) -> bytes:
         piece, table = self.vocab[token_id], _byte_of_character()
-        if self._byte_level and token_id not in self._added and set(piece) <= table.keys():
+        if self.byte_level and token_id not in self._added and set(piece) <= table.keys():
             return bytes(table[character] for character in piece)
         return (piece.removeprefix(self._prefix) or piece).replace(SPACE, " ").encode()

@@ -6,43 +6,80 @@ from pathlib import Path
 
 import sentencepiece
 
-from subwordlab._base import LabError, StrPath, read_file
-from subwordlab.tokenizer._face import Tokenizer
+from subwordlab._base import LabError, StrPath, read_file, warn
+from subwordlab.tokenizer._face import Tokenizer, with_settings
 from subwordlab.tokenizer._huggingface import parse_json_model
+from subwordlab.tokenizer._settings import CONFIG, SETTINGS_FILES, settings_in
+
+_MAIN = "tokenizer.json"
+_CONVERT = (
+    f"Give the model's {_MAIN}. In a folder that also has its config.json, transformers writes "
+    "one: AutoTokenizer.from_pretrained(folder).save_pretrained(folder)."
+)
+# Files that hold a part of a tokenizer, each known by how it starts.
+_PARTS = {
+    rb"([A-Za-z0-9+/]+=* \d+\r?\n){3}": (
+        "a tiktoken rank file. It lacks the split pattern and the special tokens"
+    ),
+    rb'#version|\{\s*("(\\.|[^"\\])+":\s*\d+\s*,\s*){3}': (
+        "one of a BPE's vocab.json and merges.txt. They lack the rules that normalise and split"
+    ),
+    rb"(\[PAD\]|\[UNK\]|<unk>|0\t<unk>)\s": (
+        "a list of pieces. It lacks the rules that cut a text into them"
+    ),
+}
 
 
 def load_tokenizer(path_or_hub_name: StrPath) -> Tokenizer:
-    """Open a `tokenizer.json`, a SentencePiece `.model`, or a Hub model's tokenizer by name."""
+    """Open a `tokenizer.json`, a SentencePiece `.model`, or a Hub model's tokenizer by name.
+
+    A `tokenizer_config.json` beside a `tokenizer.json` says which are its begin, end and padding
+    tokens.
+    """
     path, given = Path(path_or_hub_name).expanduser(), str(path_or_hub_name)
     if path.is_file():
         return _open(path, path.stem)
-    if (path / "tokenizer.json").is_file():
-        return _open(path / "tokenizer.json", path.resolve().name)
+    if (path / _MAIN).is_file():
+        return _open(path / _MAIN, path.resolve().name)
     if path.is_dir():
+        for part in ("merges.txt", "vocab.json", "vocab.txt", "*.tiktoken"):
+            for file in path.glob(part):
+                _refuse_part(read_file(file), file)
         raise LabError(
-            f"{path} is a folder with no tokenizer.json. Name one .json or .model file in it, "
+            f"{path} is a folder with no {_MAIN}. Name one .json or .model file in it, "
             "or open a whole run with load_tokenizers."
         )
     hub_name = isinstance(path_or_hub_name, str) and re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", given)
     if not hub_name or path.suffix.lower() in (".json", ".model"):
-        raise LabError(f"There is no file {given}. Check the path, or train a model first.")
+        raise LabError(f"There is no file or folder {given}. Check the path, or train a model.")
     return _open(_download(given), given)
 
 
 def _download(name: str) -> Path:
     from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
     try:
-        return Path(hf_hub_download(name, "tokenizer.json"))
+        path = Path(hf_hub_download(name, _MAIN))
+        for file in SETTINGS_FILES:
+            try:
+                hf_hub_download(name, file)
+            except EntryNotFoundError as error:  # most models lack some of them
+                if file == CONFIG and isinstance(error, LocalEntryNotFoundError):
+                    warn(
+                        f"Cannot get the {file} of {name}, so its tokens' roles go by their names."
+                    )
     except Exception as error:  # the client raises the errors of whichever HTTP library it uses
         raise LabError(
-            f"Cannot load {name!r}: it is no file here, and the Hugging Face Hub gave no "
-            f"tokenizer.json for it ({type(error).__name__}). Check the name and the network."
+            f"Cannot load {name!r}: it is not a folder or file here, and the Hugging Face Hub gave "
+            f"no {_MAIN} for it ({type(error).__name__}). Check the name and the network."
         ) from error
+    return path
 
 
 def _open(path: Path, name: str) -> Tokenizer:
     content = read_file(path).removeprefix(codecs.BOM_UTF8)
+    _refuse_part(content, path)
     try:
         if path.suffix.lower() == ".json" or content.startswith(b"{"):
             native = parse_json_model(content.decode())
@@ -54,4 +91,11 @@ def _open(path: Path, name: str) -> Tokenizer:
             f"{path} is damaged, or is no tokenizer file. "
             "Give a tokenizer .json or a SentencePiece .model, or train it again."
         ) from error
-    return Tokenizer(native, name=name, path=path)
+    settings = settings_in(path.parent) if path.name == _MAIN else None
+    return with_settings(native, name, path, settings)
+
+
+def _refuse_part(content: bytes, path: Path) -> None:
+    for start, what in _PARTS.items():
+        if re.match(start, content):
+            raise LabError(f"{path} is {what}. {_CONVERT}")

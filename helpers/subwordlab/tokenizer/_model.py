@@ -1,11 +1,15 @@
 """What `Tokenizer` needs from each library, under the same names."""
 
+import re
 import unicodedata
 from abc import ABC, abstractmethod
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
+from subwordlab._base import warn
 from subwordlab.tokenizer._pipeline import SPACE, TextRules
+from subwordlab.tokenizer._settings import Settings
 from subwordlab.tokenizer._spans import Span
 
 
@@ -21,6 +25,8 @@ class Model(ABC):
     roles: dict[str, int | None]  # the ids of "unk", "bos", "eos" and "pad"
     special_ids: frozenset[int]
     byte_ids: frozenset[int]
+    byte_level = False  # its pieces spell bytes, a letter for each
+    settings: Settings | None = None
 
     @abstractmethod
     def encode(self, text: str) -> list[int]: ...
@@ -38,6 +44,17 @@ class Model(ABC):
     def chunks(self, text: str) -> list[str]:
         """Return the stretches that the library makes of a text before it looks for pieces."""
 
+    def adopt(self, settings: Settings) -> None:
+        """Take the roles from transformers' settings, and keep the rest for an export."""
+        self.settings = settings
+        for role in self.roles:
+            token = settings.get(f"{role}_token", "")
+            if token and token not in self.vocab:
+                warn(f"The {role} token {token!r} is not in the vocabulary, so it has no id.")
+                self.roles[role] = None
+            elif token != "" and (role != "unk" or self.roles[role] is None):
+                self.roles[role] = None if token is None else self.vocab.index(token)
+
     def in_form(self, text: str) -> str:
         """Put a text in our normal form.
 
@@ -54,6 +71,27 @@ class Model(ABC):
 
     def _piece_bytes(self, token_id: int) -> bytes:
         return self.vocab[token_id].replace(SPACE, " ").encode()
+
+    def readable(self, token_id: int) -> str:
+        """Return a piece, or for a byte-level one its characters and its stray bytes in hex."""
+        if not self.byte_level:
+            return self.vocab[token_id]
+        text = self.token_bytes(token_id).decode(errors="surrogateescape").replace(" ", SPACE)
+        return re.sub("[\udc80-\udcff]", lambda stray: f"<0x{ord(stray[0]) - 0xDC00:X}>", text)
+
+    def without_cut_characters(self, ids: list[int]) -> list[int]:
+        """Put the byte tokens of one U+FFFD in place of those of each incomplete character.
+
+        Hugging Face would give up on the whole run of byte tokens, and SentencePiece on each byte.
+        """
+        spelling, mended = sorted(self.byte_ids, key=self.token_bytes), list[int]()
+        for are_bytes, run in groupby(ids, self.byte_ids.__contains__):
+            if are_bytes:
+                text = b"".join(map(self.token_bytes, run)).decode(errors="replace")
+                mended += [spelling[byte] for byte in text.encode()]
+            else:
+                mended += run
+        return mended
 
     @cached_property
     def adds_space(self) -> bool:

@@ -17,7 +17,7 @@ from subwordlab.tokenizer._pipeline import SPACE, SPM_NORMALIZER_NAMES, TextRule
 from subwordlab.tokenizer._spans import Span
 
 _BEYOND = 0x30000  # no later character combines or decomposes
-_ENDS_IN_DOUBT, _MARK = 1, 2
+_ENDS_IN_DOUBT, _MARK, _RESPELT_MARK = 1, 2, 3
 
 
 Message: TypeAlias = Any  # its class is made at run time, from the fields below
@@ -102,7 +102,7 @@ def _kinds() -> np.ndarray:
     for code in range(_BEYOND):
         parts = unicodedata.normalize("NFD", chr(code))
         if unicodedata.combining(parts[0]):
-            kinds[code] = _MARK
+            kinds[code] = _MARK if parts == chr(code) else _RESPELT_MARK
         elif unicodedata.combining(parts[-1]) or not unicodedata.is_normalized("NFC", chr(code)):
             kinds[code] = _ENDS_IN_DOUBT
     return kinds
@@ -112,7 +112,8 @@ def _nfc_beyond_table(texts: list[str]) -> list[str]:
     """Return the texts, in NFC wherever a table of replacements might not get there.
 
     Python's NFC on Bengali takes as long as the encoding itself. The table in the model does the
-    same work, except where one mark meets another, so only texts with such a place need Python's.
+    same work, except where one mark meets another, or is itself respelt. Only such texts need
+    Python's.
     """
     prepared = list(texts)
     for start in range(0, len(texts), 200):
@@ -120,7 +121,8 @@ def _nfc_beyond_table(texts: list[str]) -> list[str]:
         codes = np.frombuffer("".join(group).encode("utf-32-le"), np.uint32)
         kinds = _kinds().take(codes, mode="clip")
         before_marks = np.flatnonzero(kinds[1:] == _MARK)
-        places = before_marks[kinds[before_marks] > 0]
+        meetings = before_marks[kinds[before_marks] > 0] + 1
+        places = np.concatenate([meetings, np.flatnonzero(kinds == _RESPELT_MARK)])
         if len(places):
             ends = np.cumsum(list(map(len, group)))
             for number in set(ends.searchsorted(places, "right").tolist()):

@@ -12,6 +12,7 @@ from subwordlab.tokenizer import SPACE
 _USUAL_COVERAGE = 0.9995
 _LETTERS_PER_SCRIPT = 100
 _LONGEST_CHUNK = 64  # characters; the trainers slow down badly on longer ones
+_LETTERS = r"[\p{L}\p{M}]{0,8}"
 _RESERVED = "\u2585"  # SentencePiece drops every line that holds it
 
 
@@ -63,7 +64,17 @@ def _vowel_signs() -> str:
 
 def word_with_vowel_sign(shards: Shards) -> str | None:
     """Return a word of the corpus that stripping accents would rob of a vowel."""
-    pattern = rf"\p{{L}}[\p{{L}}\p{{M}}]{{0,8}}[{_vowel_signs()}][\p{{L}}\p{{M}}]{{0,8}}"
+    return _first(shards, rf"\p{{L}}{_LETTERS}[{_vowel_signs()}]{_LETTERS}")
+
+
+def word_with_turkish_i(shards: Shards) -> str | None:
+    """Return a word of the corpus with a capital I that Turkish lowers in its own way."""
+    turkish = "[ıŞşĞğ]"
+    signs = rf"İ|I\x{{307}}|I{_LETTERS}{turkish}|{turkish}{_LETTERS}I"
+    return _first(shards, f"{_LETTERS}(?:{signs}){_LETTERS}")
+
+
+def _first(shards: Shards, pattern: str) -> str | None:
     for path in shards.paths:
         found = read_shard(path.read_bytes()).str.extract(pattern, 0).drop_nulls()
         if len(found):

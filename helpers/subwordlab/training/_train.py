@@ -4,6 +4,7 @@ import glob
 import os
 import random
 import time
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ from subwordlab._base import CORPUS_NAMES, LabError, StrPath, display_path, note
 from subwordlab.corpus import Shards, documents, split_sentences, spool
 from subwordlab.corpus.reading import READING_OPTIONS, Corpus, Reading, Sources, as_sources
 from subwordlab.tokenizer import VARIANTS, Tokenizer
-from subwordlab.training._alphabet import word_with_vowel_sign
+from subwordlab.training._alphabet import word_with_turkish_i, word_with_vowel_sign
 from subwordlab.training._config import TrainConfig, plain_name, text_rules
 from subwordlab.training._run import Run
 from subwordlab.training._run_folder import Record, work_folder
@@ -156,4 +157,11 @@ def _check_corpus(config: TrainConfig, shards: Shards) -> None:
         warn(
             f"Warning: strip_accents deletes this corpus's vowel signs: {word} becomes "
             f"{text_rules(config).normalize(word)}. Leave it off to keep such words apart."
+        )
+    if config.lowercase and (word := word_with_turkish_i(shards)):
+        right = unicodedata.normalize("NFC", word).replace("I", "ı").replace("İ", "i").lower()
+        warn(
+            f"Warning: lowercase does not know Turkish: {word} becomes "
+            f"{text_rules(config).normalize(word)}, not {right}. For Turkish or Azerbaijani, "
+            "leave it off, or first replace I with ı and İ with i."
         )

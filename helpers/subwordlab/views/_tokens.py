@@ -8,19 +8,25 @@ import pandas as pd
 
 from subwordlab._base import LabError, note, require_text
 from subwordlab.metrics import Tokenizers, named_tokenizers
-from subwordlab.tokenizer import Tokenizer
+from subwordlab.tokenizer import Tokenizer, model_of
 from subwordlab.views._view import View
 
 
-def compare_tokens(tokenizers: Tokenizers, text: str | Iterable[str]) -> pd.DataFrame:
+def compare_tokens(
+    tokenizers: Tokenizers, text: str | Iterable[str], *, readable: bool = False
+) -> pd.DataFrame:
     """Return a text's tokens, with a column for each tokenizer, padded with "".
 
-    From a list of texts, one is drawn at random (`random.seed` fixes which) and shown.
+    From a list of texts, one is drawn at random (`random.seed` fixes which) and shown. `readable`
+    shows a byte-level model's pieces as characters, and in hex where a token cuts one.
     """
     named, chosen = named_tokenizers(tokenizers), _one_text(text)
     if not isinstance(text, str):
         note(f"Text: {chosen}")
-    columns = {name: tok.tokenize(chosen) for name, tok in named.items()}
+    columns = {name: tok.tokenize(chosen, readable=readable) for name, tok in named.items()}
+    garbled = [name for name, tok in named.items() if model_of(tok).byte_level]
+    if garbled and not readable and not chosen.isascii():
+        note(f"The pieces of {', '.join(garbled)} spell bytes. For characters, add readable=True.")
     length = max(map(len, columns.values()))
     return pd.DataFrame(
         {n: tokens + [""] * (length - len(tokens)) for n, tokens in columns.items()}

@@ -1,7 +1,7 @@
 """Rebuild a SentencePiece model as a `tokenizers.Tokenizer` that gives the same ids.
 
 SentencePiece searches a whole line and has no pre-tokenizer, so the copy gets none of our chunk
-rule either: it is cut only where the two libraries would otherwise part.
+rule either: it is cut only between words, and where the two libraries would otherwise part.
 """
 
 import re
@@ -13,6 +13,7 @@ from subwordlab.tokenizer import _sentencepiece as spm
 from subwordlab.tokenizer._huggingface import normalizer_for
 from subwordlab.tokenizer._pipeline import SPACE
 from subwordlab.tokenizer._sentencepiece import SentencePieceModel
+from subwordlab.tokenizer.export._leading_space import EXTRA_SPACES
 
 _NO_CHARACTER = "\U0010ffff"
 
@@ -25,14 +26,14 @@ def convert(source: SentencePieceModel) -> Tokenizer:
     hidden = _unknown_openers(model)
     cuts = _cuts_in_reserved_pieces(model, hidden)
     splits = []
+    if not any(SPACE in piece[1:] for piece in _of_kind(model, spm.NORMAL, spm.USER_DEFINED)):
+        splits.append(pre_tokenizers.Split(SPACE, "merged_with_next"))  # it gives `word_ids`
     if algorithm == "unigram":
         tokenizer = Tokenizer(_unigram(model, processor.unk_id(), cuts, hidden))
     else:
         whole = algorithm == "word" or bool(symbols)
         tokenizer = Tokenizer(_bpe(model, processor.unk_id(), algorithm, whole_pieces=whole))
-        if algorithm == "word":
-            splits.append(pre_tokenizers.Split(SPACE, "merged_with_next"))
-        elif symbols:
+        if symbols and algorithm != "word":
             pattern = "|".join(map(re.escape, sorted(symbols, key=len, reverse=True)))
             splits.append(pre_tokenizers.Split(Regex(pattern), "isolated"))
     if cuts and (algorithm == "unigram" or symbols):
@@ -130,7 +131,7 @@ def _normalizer(source: SentencePieceModel) -> normalizers.Sequence:
     if spec.precompiled_charsmap:
         steps.append(normalizers.Precompiled(spec.precompiled_charsmap))
     if spec.remove_extra_whitespaces:
-        steps.append(normalizers.Replace(Regex(r"\A +| +\z|(?<= ) +"), ""))
+        steps.append(normalizers.Replace(Regex(EXTRA_SPACES), ""))
     if spec.add_dummy_prefix:
         steps.append(normalizers.Prepend(SPACE))
     return normalizers.Sequence([*steps, normalizers.Replace(" ", SPACE)])

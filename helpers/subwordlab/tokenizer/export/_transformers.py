@@ -9,6 +9,8 @@ import tokenizers
 from subwordlab._base import LabError, import_extra, warn, write_text
 from subwordlab.tokenizer._model import Model
 from subwordlab.tokenizer._sentencepiece import SentencePieceModel
+from subwordlab.tokenizer._settings import CONFIG, Settings
+from subwordlab.tokenizer.export._leading_space import open_to_tokens
 from subwordlab.tokenizer.export._tokenizer_json import convert
 
 if TYPE_CHECKING:
@@ -42,7 +44,7 @@ def write_transformers_folder(model: Model, name: str, folder: Path) -> None:
     config = {"tokenizer_class": "PreTrainedTokenizerFast", **_settings(model)}
     files = {
         folder / "tokenizer.json": _as_huggingface(model, name).to_str(pretty=True),
-        folder / "tokenizer_config.json": json.dumps(config, indent=2, ensure_ascii=False),
+        folder / CONFIG: json.dumps(config, indent=2, ensure_ascii=False),
     }
     for path, content in files.items():
         if path.is_file() and path.read_bytes() != f"{content}\n".encode():
@@ -51,15 +53,13 @@ def write_transformers_folder(model: Model, name: str, folder: Path) -> None:
 
 
 def _as_huggingface(model: Model, name: str) -> tokenizers.Tokenizer:
-    """Return a `tokenizers.Tokenizer` that adds no tokens of its own, as `encode` adds none."""
-    if isinstance(model, SentencePieceModel):
-        copy = convert(model)
-    else:
-        spec = json.loads(model.native.to_str()) | {"post_processor": None}
-        copy = tokenizers.Tokenizer.from_str(json.dumps(spec))
+    native = convert(model) if isinstance(model, SentencePieceModel) else model.native
+    copy = tokenizers.Tokenizer.from_str(native.to_str())
+    if model.rules or native is not model.native:  # a published tokenizer.json stays as it is
+        copy = open_to_tokens(copy)
     copy.encode_special_tokens = True
     for text in _PROBES:
-        if copy.encode(text).ids != model.encode(text):
+        if copy.encode(text, add_special_tokens=False).ids != model.encode(text):
             raise Unexportable(
                 f"Cannot export {name}: a tokenizer.json would give other ids than it "
                 f"does for {text!r}. Export a BPE or Unigram model made by subwordlab train."
@@ -67,15 +67,29 @@ def _as_huggingface(model: Model, name: str) -> tokenizers.Tokenizer:
     return copy
 
 
-def _settings(model: Model) -> dict[str, object]:
+def _settings(model: Model) -> Settings:
+    """Return what the model came with, and for the rest what keeps our ids and our text."""
     roles = {f"{role}_token": i for role, i in model.roles.items()}
     others = [model.vocab[i] for i in sorted(model.special_ids) if i not in roles.values()]
     named = {role: model.vocab[i] for role, i in roles.items() if i is not None}
     named |= {_OTHER_ROLES[t]: t for t in [*others, *named.values()] if t in _OTHER_ROLES}
+    given = {
+        key: value
+        for key, value in (model.settings or {}).items()
+        if value is not None and key not in roles
+    }
+    adder = getattr(model.native, "post_processor", None)
+    has_segments = adder and any(model.native.encode("a", "b").type_ids) and "[CLS]" in model.vocab
     return {
         **named,
         "additional_special_tokens": [token for token in others if token not in named.values()],
-        "split_special_tokens": True,  # text that spells a special token stays text
+        # Text that spells a special token stays text, unless a published model expects otherwise.
+        "split_special_tokens": model.settings is None,
         "clean_up_tokenization_spaces": False,
-        "model_input_names": ["input_ids", "attention_mask"],
+        "model_input_names": [
+            "input_ids",
+            *["token_type_ids"] * bool(has_segments),
+            "attention_mask",
+        ],
+        **given,
     }
