@@ -81,3 +81,13 @@ def byte_level():
     trainer = trainers.BpeTrainer(vocab_size=600, initial_alphabet=alphabet, show_progress=False)
     native.train_from_iterator(swl.corpus.starter_sentences()["en"], trainer)
     return swl.Tokenizer(native, name="byte_level")
+
+
+@pytest.fixture(scope="session")
+def no_unknown():
+    """A BPE that has seen only English, and has no token for anything else."""
+    native = Tokenizer(models.BPE())
+    native.pre_tokenizer, native.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
+    trainer = trainers.BpeTrainer(vocab_size=600, show_progress=False)
+    native.train_from_iterator(swl.corpus.starter_sentences()["en"], trainer)
+    return swl.Tokenizer(native, name="no_unknown")

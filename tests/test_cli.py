@@ -25,7 +25,8 @@ def test_the_main_job_under_an_ascii_locale(workspace):
     assert done.returncode == 0, done.stderr
     folder = workspace / "tokenizers" / "starter"
     assert done.stdout.splitlines()[-1] == f"Report: {folder / 'report.html'}"
-    assert all(word in done.stdout for word in (*swl.VARIANTS, "Hangul", "Bengali", "tokens/word"))
+    assert all(word in done.stdout for word in (*swl.VARIANTS, "English", "Korean", "Bengali"))
+    assert "fewest tokens" in done.stdout.splitlines()[0] and "Hangul" not in done.stdout
     assert "starter corpus" in done.stderr and len(done.stderr.splitlines()) < 12
     tok = swl.load_tokenizers(folder)["bpe_spm"]
     typed = run_cli("tokenize", tok.path, "আমি 한글", env=ASCII)
@@ -93,7 +94,8 @@ def test_compare_and_export(run_dir, four, tmp_path, capsys):
         ("train --where corpus", "COLUMN=VALUE"),
         ("train --colour", "unrecognized"),
         ("tokenize absent.model a", "no file"),
-        ("compare absent", "not a folder"),
+        ("compare runs/of/mine", "no file or folder"),
+        ("train holdout=1", "holdout"),
         ("trian", "invalid choice"),
     ],
 )

@@ -1,4 +1,4 @@
-"""What commit 3a7f7df made public. Programs rely on it, so add to these lists and change nothing.
+"""What main has made public since 3a7f7df. Programs rely on it: add to these lists, change nothing.
 
 A later release may add a name, a flag, a setting, or a parameter that has a default.
 """
@@ -26,12 +26,12 @@ NAMES = {
         hold_out lab_sentences load_corpus sample_and_combine split_sentences starter_sentences
         thin_words""",
     "subwordlab.course": "check hint set_up_colab solution",
-    "subwordlab.metrics": """evaluate language_mix morpheme_scores read_parallel size_sweep
-        vocabulary_overlap vocabulary_scripts""",
+    "subwordlab.metrics": """evaluate language_mix morpheme_scores rank read_parallel
+        size_sweep vocabulary_overlap vocabulary_scripts""",
     "subwordlab.tokenizer": "Tokenizer load_tokenizer",
-    "subwordlab.training": "TrainConfig load_records load_tokenizers train",
+    "subwordlab.training": "TrainConfig load_heldout load_records load_tokenizers train",
     "subwordlab.views": """compare_tokens explore inspect_unicode lattice merge_stepper plot_metrics
-        plot_mix plot_overlap plot_scripts plot_sweep show_tokens write_report""",
+        plot_mix plot_overlap plot_scripts plot_sweep show_tokens workbench write_report""",
 }
 
 SIGNATURES = {
@@ -39,7 +39,7 @@ SIGNATURES = {
     "cli.main": "argv=None",
     "tokenizer.load_tokenizer": "path_or_hub_name",
     "tokenizer.Tokenizer": "native, *, name=None, path=None",
-    "tokenizer.Tokenizer.tokenize": "self, text",
+    "tokenizer.Tokenizer.tokenize": "self, text, *, readable=False",
     "tokenizer.Tokenizer.encode": "self, text, *, bos=False, eos=False",
     "tokenizer.Tokenizer.decode": "self, ids, *, skip_special=False",
     "tokenizer.Tokenizer.spans": "self, text",
@@ -73,6 +73,7 @@ SIGNATURES = {
         shares=(0, 0.02, 0.1, 0.33, 0.66, 0.9), variant='bpe_huggingface', parallel=False,
         reference=None, seed=42, **settings""",
     "metrics.morpheme_scores": "tokenizers, morphemes=None",
+    "metrics.rank": "tokenizers, texts",
     "metrics.read_parallel": "source, *, columns=None, encoding=None",
     "metrics.size_sweep": """corpus, texts, *, sizes, variants=FOUR, parallel=False,
         reference=None, **settings""",
@@ -81,10 +82,11 @@ SIGNATURES = {
     "training.TrainConfig.load": "path",
     "training.TrainConfig.save": "self, path",
     "training.TrainConfig.replace": "self, **settings",
+    "training.load_heldout": "run_dir",
     "training.load_records": "run_dir",
     "training.load_tokenizers": "run_dir",
     "training.train": "corpus='enko', *, variants=FOUR, vocab_size=None, out=None, **settings",
-    "views.compare_tokens": "tokenizers, text",
+    "views.compare_tokens": "tokenizers, text, *, readable=False",
     "views.explore": "tokenizers, texts=None, *, text=None",
     "views.inspect_unicode": "text",
     "views.lattice": "scores, text",
@@ -95,7 +97,8 @@ SIGNATURES = {
     "views.plot_scripts": "table",
     "views.plot_sweep": "table, *, measure='tokens_per_word'",
     "views.show_tokens": "tokenizers, text",
-    "views.write_report": "tokenizers, path, *, texts=None, text=None",
+    "views.workbench": "corpus='starter', *, parallel=None, text=None, **reading",
+    "views.write_report": "tokenizers, path, *, texts=None, text=None, parallel=None",
 }
 
 TOKENIZER_ATTRIBUTES = """name path native library algorithm vocab_size vocab scores unk_id bos_id
@@ -104,10 +107,11 @@ TOKENIZER_ATTRIBUTES = """name path native library algorithm vocab_size vocab sc
 READING = "--text-column c --where a=b --encoding cp949 --bad-bytes error --bad-bytes skip"
 COMMANDS = {
     "train": f"""a.txt b.txt seed=1 --out d --name n --variant bpe_spm --vocab-size 9 --method auto
-        --method fast --method stock --seed 1 --workers 1 --scheduler s --config f {READING}""",
+        --method fast --method stock --seed 1 --workers 1 --scheduler s --config f {READING}
+        --holdout 0.1 --group-by file""",
     "sentences": f"a.txt b.txt {READING}",
-    "tokenize": "model text --ids",
-    "compare": "run --text t --html f",
+    "tokenize": "model text --ids --readable",
+    "compare": f"run b --text t --html f --corpus c --parallel p --group-by g --json {READING}",
     "fetch": "enko sw --articles 1 --seed 1",
     "export": "model --out d",
     "lab": "folder --port 1 --no-browser --copy-only",
@@ -123,6 +127,8 @@ SETTINGS = {
     "encoding": (None, "cp949"),
     "bad_bytes": ("error", "skip"),
     "sample": (1.0, 0.5),
+    "holdout": (None, 0.1),
+    "group_by": (None, "file"),
     "fingerprint": (None, "xxh3-128:0"),
     "name": (None, "news"),
     "out": (None, "run"),

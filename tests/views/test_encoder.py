@@ -10,7 +10,7 @@ import tokenizers
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 import subwordlab as swl
-from support import ROOT, data_of
+from support import ROOT, data_of, export
 
 PITFALLS = [
     *("", " ", "\n", "কাল কুল কোল", "আমি বাংলায় বই পড়ি", "한글", "ㅋㅋ ㈜ m²", "উদ্\u200cযাপন"),
@@ -27,6 +27,9 @@ PITFALLS = [
     ),
     "똠" * 1398,
 ]
+CODE = [
+    path.read_text(encoding="utf-8") for path in sorted(ROOT.glob("helpers/*/[tv]*/**/*.[pj]?"))
+]
 
 
 def portable(tok):
@@ -41,12 +44,12 @@ def random_texts(count):
 @pytest.fixture(scope="module")
 def in_page(browser):
     page = browser.new_page()
-    for name in ("base.js", "encoder.js"):
+    for name in ("base.js", "heap.js", "encoder.js"):
         page.add_script_tag(path=ROOT / "helpers" / "subwordlab" / "views" / "static" / name)
 
     def run(tok, texts, keep="token.id"):
         script = f"""(given) => {{
-            const [model, texts] = JSON.parse(given), encoder = new Encoder(model);
+            const [model, texts] = JSON.parse(given), encoder = encoderFor(model);
             return JSON.stringify(texts.map((text) => encoder.encode(text).map((token) => {keep})));
         }}"""
         return json.loads(page.evaluate(script, json.dumps([portable(tok), texts])))
@@ -79,8 +82,41 @@ def test_ids_equal_pythons_on_awkward_text(in_page, four, variant):
     assert differences(in_page, four[variant], PITFALLS + random_texts(1000)) == []
 
 
-@pytest.mark.parametrize("variant", swl.VARIANTS)
-def test_the_page_describes_tokens_as_python_does(in_page, four, variant):
+@pytest.mark.parametrize("name", ["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"])
+def test_published_byte_level_ids_equal_pythons(in_page, hub, real_lines, name):
+    texts = [*real_lines, *CODE, *PITFALLS, *random_texts(1000), "a\x04b \U00040000 <|endoftext|>"]
+    assert differences(in_page, swl.load_tokenizer(name), texts) == []
+
+
+LIKE_LLAMA = r"(?i:'s|'ll)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}|\s*[\r\n]+|\s+(?!\S)|\s+"
+
+
+@pytest.mark.parametrize("layout", ["gpt2", "leading space", "digits", "own pattern and NFC"])
+def test_byte_level_ids_equal_pythons(in_page, byte_level, layout):
+    native, cut = (
+        tokenizers.Tokenizer.from_str(byte_level.native.to_str()),
+        tokenizers.pre_tokenizers,
+    )
+    if layout == "leading space":
+        native.pre_tokenizer = cut.ByteLevel(add_prefix_space=True)
+    elif layout == "digits":
+        native.pre_tokenizer = cut.Sequence([cut.Digits(), native.pre_tokenizer])
+    elif layout != "gpt2":
+        own = cut.Split(tokenizers.Regex(LIKE_LLAMA), "isolated")
+        native.pre_tokenizer = cut.Sequence([own, cut.ByteLevel(False, use_regex=False)])
+        native.normalizer = tokenizers.normalizers.NFC()
+    texts = [*PITFALLS, *CODE[:5], *random_texts(500), "IT'S the 1950s, he'll say", "e" * 50_000]
+    assert differences(in_page, swl.Tokenizer(native), texts) == []
+
+
+def test_an_export_runs_in_the_page_too(in_page, four, tmp_path):
+    tok = swl.load_tokenizer(*export(four["bpe_huggingface"].path, tmp_path))
+    assert differences(in_page, tok, PITFALLS) == []
+
+
+@pytest.mark.parametrize("variant", [*swl.VARIANTS, "byte_level"])
+def test_the_page_describes_tokens_as_python_does(in_page, four, byte_level, variant):
+    four = four | {"byte_level": byte_level}
     texts = [text for rows in swl.corpus.starter_sentences().values() for text in rows[:20]]
     texts += ["🙂 a", "  two  spaces ", "a\tb\n", "ন\u09df", "똠"]
     views = (swl.views.show_tokens(four[variant], text) for text in texts)
@@ -124,8 +160,14 @@ def test_a_setting_beyond_the_encoder_is_named(four, byte_level):
         return portable(swl.Tokenizer(native))
 
     assert edited(lambda native: native.add_tokens(["riverbank"])) == {"beyond": "added tokens"}
-    assert edited(lambda native: setattr(native.model, "dropout", 0.1)) == {"beyond": "BPE dropout"}
-    assert "pipeline" in portable(byte_level)["beyond"]
+    native, cut = (
+        tokenizers.Tokenizer.from_str(byte_level.native.to_str()),
+        tokenizers.pre_tokenizers,
+    )
+    for pattern in (r"\w+", r"\p{Han}", r"\p{L}++", r"\s+$"):
+        own = cut.Split(tokenizers.Regex(pattern), "isolated")
+        native.pre_tokenizer = cut.Sequence([own, cut.ByteLevel(False)])
+        assert portable(swl.Tokenizer(native)) == {"beyond": "this pre-tokenizer"}
     others = swl.train(
         ["a river <b> runs"],
         variants=["bpe_spm", "wordpiece_huggingface"],

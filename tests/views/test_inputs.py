@@ -79,6 +79,13 @@ def test_a_draw_of_parallel_samples_stays_aligned(four):
         (lambda four: swl.explore({}), "no tokenizer"),
         (lambda four: swl.explore(four, []), "no text"),
         (lambda four: swl.explore(four, ["a"], text=3), "not a string"),
+        (lambda four: swl.views.workbench(["one text"]), "too little text"),
+        (lambda four: swl.views.workbench(text_colum="a"), "Did you mean 'text_column'"),
+        (
+            lambda four: swl.views.workbench(parallel={"en": ["a"], "ko": ["가"] * 2}),
+            "same sentences",
+        ),
+        (lambda four: swl.views.write_report(four, "unwritten.html", parallel=True), "Give texts"),
         (lambda four: swl.views.inspect_unicode("\ud800"), "lone surrogate"),
         (lambda four: swl.views.merge_stepper(" "), "needs words"),
         (lambda four: swl.views.merge_stepper({"a": 0}), "count of 'a'"),

@@ -1,5 +1,6 @@
 """The views in real JupyterLab, with a real kernel."""
 
+import json
 import os
 import re
 import secrets
@@ -19,11 +20,19 @@ CELLS = [
     "swl.views.merge_stepper({{'play': 6, 'stay': 5}})",
     "swl.views.lattice(four['unigram_spm'], 'rivers')",
     "swl.views.inspect_unicode('$x$')",
+    "swl.views.show_tokens(four, 'a still')",
+    "swl.views.workbench(text='Café কাল')",
+    "import ipywidgets; ipywidgets.VBox([swl.explore(four['bpe_spm'], ['nested'])])",
 ]
 
 
-@pytest.fixture
-def notebook_url(tmp_path, run_dir):
+PATIENT = {"timeout": 120_000}
+IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, run_dir):
+    tmp_path = tmp_path_factory.mktemp("lab")
     cells = [nbformat.v4.new_code_cell(cell.format(run=str(run_dir))) for cell in CELLS]
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
     nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), tmp_path / "views.ipynb")
@@ -36,7 +45,7 @@ def notebook_url(tmp_path, run_dir):
         "--LabApp.extension_manager=readonly",
     ]
     with log.open("w") as output:
-        server = subprocess.Popen(
+        process = subprocess.Popen(
             [sys.executable, "-m", "jupyterlab", *options],
             cwd=tmp_path,
             env=os.environ
@@ -47,47 +56,74 @@ def notebook_url(tmp_path, run_dir):
         )
     try:
         for _ in range(1200):
-            if (found := re.search(r"http://127.0.0.1:[1-9]\d*", log.read_text())) or server.poll():
+            if (
+                found := re.search(r"http://127.0.0.1:[1-9]\d*", log.read_text())
+            ) or process.poll():
                 break
             time.sleep(0.1)
         assert found, log.read_text()
-        yield f"{found[0]}/lab/tree/views.ipynb?token={token}"
+        yield f"{found[0]}/lab/tree/views.ipynb?token={token}", tmp_path / "views.ipynb"
     finally:
-        server.terminate()
-        server.wait()
+        process.terminate()
+        process.wait()
 
 
-def test_the_views_answer_in_jupyterlab(browser, notebook_url, four):
+@pytest.fixture
+def page(browser, server):
+    """The notebook, with every cell run."""
+    page = browser.new_page(viewport={"width": 1300, "height": 4200})
+    page.set_default_timeout(PATIENT["timeout"])
+    page.goto(server[0])
+    page.wait_for_function(IDLE)
+    page.evaluate("void jupyterapp.commands.execute('notebook:clear-all-cell-outputs')")
+    page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells').then(() => {})")
+    cell(page, 7).locator(".token").first.wait_for()
+    yield page
+    page.close()
+
+
+@pytest.fixture(scope="module")
+def expect():
     expect = need("playwright.sync_api").expect
-    page = browser.new_page(viewport={"width": 1300, "height": 3200})
-    page.set_default_timeout(120_000)
-    patient = {"timeout": 120_000}
-    page.goto(notebook_url)
-    page.wait_for_function(
-        "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
-    )
-    page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
-    page.locator(".token").first.wait_for()
+    expect.set_options(**PATIENT)
+    yield expect
+    expect.set_options(timeout=None)
 
-    box, text = page.get_by_placeholder("Type any text"), "강가의 নদী $x$ <img src=x>"
+
+def cell(page, number):
+    return page.locator(".jp-Cell").nth(number).locator(".jp-Cell-outputArea")
+
+
+def controls(page, number):
+    return cell(page, number).locator(".swl-controls")
+
+
+def test_the_views_answer(page, expect, four):
+    explorer = controls(page, 1)
+    box, text = explorer.get_by_placeholder("Type any text"), "강가의 নদী $x$ <img src=x>"
+    expect(explorer.locator(".mod-active")).to_have_count(1)
     box.fill("")
     box.press_sequentially(text, delay=20)
     lists = [str(tok.encode(text)) for tok in four.values()]
-    expect(page.locator(".ids .hex")).to_have_text(lists, **patient)
+    expect(explorer.locator(".ids .hex")).to_have_text(lists)
+    expect(explorer.locator(".mod-active")).to_have_count(0)
+    expect(cell(page, 1).locator(".view:visible")).to_have_count(1)  # the still is hidden
     assert page.locator(".jp-OutputArea :is(img, mjx-container)").count() == 0
 
-    page.locator(".token").first.focus()
+    explorer.locator(".token").first.focus()
     page.keyboard.press("ArrowDown")  # JupyterLab would move to the next cell
     expect(page.locator(".token:focus")).to_have_attribute("data-row", "1")
 
     korean = data_of(swl.explore(four))["groups"][1]
-    page.get_by_role("button", name="한국어").click()
-    page.get_by_role("button", name="Most disagreement").click()
-    expect(box).to_have_value(korean["texts"][korean["disputed"][0]], **patient)
-    page.get_by_role("button", name="Another sentence").click()
-    expect(box).not_to_have_value(korean["texts"][korean["disputed"][0]], **patient)
-    page.get_by_placeholder("Search the vocabularies").fill("#300")
-    expect(page.locator(".matches small")).to_have_text(["300"] * 4, **patient)
+    explorer.get_by_role("button", name="한국어").click()
+    explorer.get_by_role("button", name="Most disagreement").click()
+    expect(box).to_have_value(korean["texts"][korean["disputed"][0]])
+    expect(explorer.locator(".mod-active")).to_have_text("한국어")
+    explorer.get_by_role("button", name="Another sentence").click()
+    expect(box).not_to_have_value(korean["texts"][korean["disputed"][0]])
+    expect(explorer.locator(".token").first).to_be_visible()
+    explorer.get_by_placeholder("Search the vocabularies").fill("#300")
+    expect(page.locator(".matches small")).to_have_text(["300"] * 4)
 
     page.get_by_role("button", name="Make the next merge").click()
     expect(page.locator(".learnt .chip")).to_have_text(["1ay"])
@@ -97,4 +133,65 @@ def test_the_views_answer_in_jupyterlab(browser, notebook_url, four):
         page.keyboard.type("add")  # as shortcuts, these would add a cell and delete one
     expect(page.locator(".label.on .piece")).to_have_text(four["unigram_spm"].tokenize("add"))
     expect(page.locator(".whole")).to_have_text(["a", "d", "d"])
-    page.close()
+
+
+def test_the_workbench_retrains(page, expect):
+    bench = controls(page, 6)
+
+    def bengali():
+        return int(bench.locator(".cost .number").nth(6).inner_text().replace(",", ""))
+
+    expect(bench.locator(".recipe")).to_contain_text("BPE, 2,000 pieces, NFC")
+    start, sliders = bengali(), bench.get_by_role("slider")
+    sliders.first.press("ArrowRight")
+    expect(bench.locator(".recipe")).to_contain_text("3,000 pieces")
+    assert bengali() < start
+    bench.get_by_role("button", name="Unigram").click()
+    bench.get_by_role("button", name="accents stripped").click()
+    expect(bench.locator(".recipe")).to_contain_text(re.compile("Unigram.*accents stripped"))
+    expect(bench.locator(".costs .loss").last).to_contain_text("characters lost")
+    assert "".join(bench.locator(".text").all_text_contents()) == "▁Cafe▁কল"
+    bench.get_by_role("button", name="NFC", exact=True).click()
+    sliders.last.press("Home")
+    expect(bench.locator(".recipe")).to_contain_text(re.compile(r"NFC.*of Korean\.$"))
+    assert bengali() > 3 * start
+
+
+def test_saving_and_running_work_from_inside_every_view(page, expect):
+    places = ["textarea", "input", "textarea", "textarea", ".token", "textarea"]
+    widget = "jupyterapp.shell.currentWidget"
+    for number, place in [(1, ".swl-controls .token"), *enumerate(places, 1)]:
+        prompt = page.locator(".jp-Cell").nth(number).locator(".jp-InputPrompt")
+        before = prompt.inner_text()
+        cell(page, number).locator(place).first.click()
+        page.evaluate(f"{widget}.context.model.setMetadata('edited', Math.random())")
+        page.wait_for_function(f"{widget}.context.model.dirty")
+        page.keyboard.press("Control+s")
+        page.wait_for_function(f"!{widget}.context.model.dirty")
+        page.keyboard.press("Shift+Enter")
+        expect(prompt).to_have_text(re.compile(rf"(?!{re.escape(before)})\[\d+\]:"))
+
+
+def test_the_views_outlive_a_restart_and_a_reopening(page, expect, server):
+    widget = "jupyterapp.shell.currentWidget"
+    page.evaluate(f"{widget}.context.save()")
+    page.reload()  # the kernel lives on, so the controls do
+    controls(page, 1).get_by_placeholder("Type any text").fill("of the")
+    expect(controls(page, 1).locator(".count")).to_have_text(["2"] * 4)
+
+    page.evaluate(f"{widget}.sessionContext.restartKernel()")
+    for number in (1, 6):
+        controls(page, number).get_by_placeholder("Type any text").fill("new text")
+        expect(controls(page, number).get_by_text("Waiting for the kernel")).to_be_visible()
+        assert cell(page, number).locator(".token:visible").count() == 0
+
+    page.evaluate(f"{widget}.context.save()")
+    assert "widgets" not in json.loads(server[1].read_bytes())["metadata"]
+    page.reload()
+    page.wait_for_function(IDLE)
+    for number in (1, 6):
+        expect(cell(page, number).get_by_text("This is a still")).to_be_visible()
+    for number, part in enumerate([".token", ".pair", ".path", ".whole", ".token", ".cost"], 1):
+        expect(cell(page, number).locator(part).first).to_be_visible()
+    expect(cell(page, 1).get_by_text("model not found")).to_have_count(1)
+    expect(cell(page, 1).get_by_text("model not found")).to_be_hidden()

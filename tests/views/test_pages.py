@@ -46,6 +46,17 @@ def test_the_sample_buttons(open_page, four):
     for index in korean["disputed"][:2]:
         page.get_by_role("button", name="Most disagreement").click()
         assert box.input_value() == korean["texts"][index]
+    assert texts_of(page, "[aria-pressed=true]") == ["한국어"]
+    box.fill("other text")
+    assert texts_of(page, "[aria-pressed=true]") == []
+
+
+def test_a_byte_level_model_answers_typing_and_search(open_page, byte_level):
+    page = open_page(swl.explore(byte_level))
+    page.locator("textarea").fill("the 강\n  x")
+    assert ids_drawn(page) == byte_level.encode("the 강\n  x")
+    page.locator(".search").fill(" the")
+    assert texts_of(page, ".matches bdi")[0] == "▁the"
 
 
 def test_the_pages_search_finds_what_the_notebooks_does(open_page, four):
@@ -92,17 +103,74 @@ def test_tokens_tell_their_facts_to_the_mouse_and_the_keyboard(open_page, four):
     assert page.locator(".tip").is_hidden()
 
 
-def test_a_tokenizer_beyond_the_page_is_left_out_aloud(open_page, four, byte_level):
-    page = open_page(swl.explore([byte_level, four["bpe_spm"]], ["a river"]))
-    assert ids_drawn(page) == byte_level.encode("a river")
+def test_a_bpe_rank_is_not_called_a_score(open_page, four):
+    page = open_page(swl.views.show_tokens([four["bpe_spm"], four["unigram_spm"]], "the"))
+    bpe, unigram = (token.get_attribute("aria-label") for token in page.locator(".token").all())
+    rank = -four["bpe_spm"].scores[four["bpe_spm"].encode("the")[0]]
+    assert bpe.endswith(f"merge rank {rank:.0f}") and "log probability" in unigram
+
+
+def test_a_tokenizer_beyond_the_page_is_left_out_aloud(open_page, four, no_unknown):
+    page = open_page(swl.explore([no_unknown, four["bpe_spm"]], ["a river"]))
+    assert ids_drawn(page) == no_unknown.encode("a river")
+    assert "Only the opening text is shown for no_unknown" in page.locator(".caption").inner_text()
     page.locator("textarea").fill("two rivers")
-    assert "byte_level is left out" in page.locator(".notice").inner_text()
+    assert "no_unknown is left out" in page.locator(".notice").inner_text()
     assert (ids_drawn(page), ids_drawn(page, 1)) == (four["bpe_spm"].encode("two rivers"), [])
 
 
-def test_a_long_text_is_cut_short_aloud(open_page, four):
-    page = open_page(swl.views.show_tokens(four["bpe_spm"], "of the " * 500))
-    assert "first 2,000 of 3,500" in page.locator(".notice").inner_text()
+@pytest.mark.parametrize("variant", ["bpe_huggingface", "unigram_spm"])
+def test_pieces_are_drawn_as_the_model_has_them(open_page, variant):
+    bengali = swl.corpus.starter_sentences()["bn"][:200]
+    tok = swl.train(bengali, variants=[variant], vocab_size=600, strip_accents=True)[variant]
+    page = open_page(swl.explore(tok, ["আমি বই পড়ি"]))
+    for text, drawn in [("আমি বই পড়ি", "▁আম▁বই▁পড"), ("কাল কুল", "▁কল▁কল")]:  # Python's, the page's
+        page.locator("textarea").fill(text)
+        assert "".join(texts_of(page, ".text")) == drawn
+        assert "".join(texts_of(page, ".typed")) == text.replace(" ", "▁")
+        assert texts_of(page, ".loss") == ["changes the text"]
+        assert texts_of(page, ".changed") and "বই" not in "".join(texts_of(page, ".changed"))
+
+
+def test_dropped_and_respelt_text_is_marked_and_whole_text_is_not(open_page, four, no_unknown):
+    page = open_page(swl.views.show_tokens(no_unknown, "the 서울 house강."))
+    assert texts_of(page, ".dropped .text") == ["서울", "강"]
+    assert texts_of(page, ".loss") == ["drops text"]
+    page = open_page(swl.views.show_tokens(four, "  ন\u09df\t🙂\n"))
+    assert page.locator(".cell.respelt").count() == 4
+    assert page.locator(".loss, .typed, .changed, .dropped").count() == 0
+
+
+def test_a_long_text_is_counted_whole_and_drawn_in_part(open_page, four, byte_level):
+    tokenizers, text = [*four.values(), byte_level], "The rivers of 똠 서울, নদী. " * 12_000
+    counts = [f"{len(tok.encode(text)):,}" for tok in tokenizers]
+    view = swl.views.show_tokens(tokenizers, text)
+    assert len(view._repr_html_()) < 1_000_000
+    page = open_page(view)
+    assert texts_of(page, ".count") == counts and page.locator(".prose").count() == 5
+    assert f"first 1,999 of {len(text):,}" in page.locator(".notice").inner_text()
+    drawn = ids_drawn(page)
+    assert len(drawn) > 500 and drawn == tokenizers[0].encode(text)[: len(drawn)]
+    page = open_page(swl.explore(tokenizers, ["a"]))
+    page.locator("textarea").fill(text)
+    assert (texts_of(page, ".count"), ids_drawn(page)) == (counts, drawn)
+
+
+def test_the_workbench_with_no_kernel_offers_settings_trained_in_advance(open_page):
+    page = open_page(swl.views.workbench(text="কাল"))
+
+    def tokens(setting):
+        page.get_by_role("button", name=setting).click()
+        return [int(cell.replace(",", "")) for cell in texts_of(page, ".cost .number")[::3]]
+
+    start, small, english = map(tokens, ["To start with", "500 pieces", "English only"])
+    assert all(map(int.__gt__, small, start))
+    assert english[0] < start[0] and english[2] > 3 * start[2]
+    assert texts_of(page, ".cost b")[2] == f"{english[2] / english[0]:.2f}"
+    assert page.locator(".loss").count() == 0
+    assert tokens("Accents stripped")[2] < start[2]
+    assert "characters lost" in page.locator(".costs .loss").last.inner_text()
+    assert "".join(texts_of(page, ".text")) == "▁কল"
 
 
 def test_the_stepper_steps(open_page):
@@ -167,12 +235,13 @@ def every_view(tokenizers, text):
         swl.views.merge_stepper({text: 2}),
         swl.views.lattice({text: -1.0}, text),
         swl.views.inspect_unicode(text),
+        swl.views.workbench({text: [text, "a cat"], "other": ["b", "c"]}, text=text),
     ]
 
 
 def test_markup_stays_text_in_every_view(open_page, four):
     page = open_page(*every_view({MARKUP: four["bpe_spm"]}, MARKUP))
-    assert (page.locator(".view").count(), page.locator("img").count()) == (5, 0)
+    assert (page.locator(".view").count(), page.locator("img").count()) == (6, 0)
     assert [box.input_value() for box in page.locator("textarea").all()] == [MARKUP] * 3
     assert "".join(texts_of(page, ".swl-tokens .text")) == f" {MARKUP}".replace(" ", "▁")
 
@@ -184,22 +253,44 @@ def test_every_view_fits_a_phone(open_page, four):
 
 
 def test_the_report_is_live_and_self_contained(open_page, four, tmp_path):
-    page = open_page(
-        file=swl.views.write_report(four, tmp_path / "한글 report.html", text="rivers")
-    )
+    report = swl.views.write_report(four, tmp_path / "한글 report.html", text="rivers")
+    page = open_page(file=report)
     assert page.locator("textarea").input_value() == "rivers"
     page.locator("textarea").fill("নদীর ধারে")
     assert ids_drawn(page, 3) == list(four.values())[3].encode("নদীর ধারে")
     assert "illustration" in page.locator(".caution").inner_text()
-    table = swl.evaluate(four, swl.corpus.starter_sentences(split="heldout"))
-    english = table[table.language == "en"].tokens_per_word
-    assert texts_of(page, "tbody td:first-of-type")[:4] == [f"{value:.2f}" for value in english]
-    widths = page.locator("img").evaluate_all("images => images.map((image) => image.naturalWidth)")
-    assert len(widths) == 2 and all(widths)
+    assert "No ranking is possible" in page.locator(".verdict").inner_text()
+    assert page.locator(".winner").count() == 0
+    assert page.locator("img").evaluate("image => image.naturalWidth")
+
+
+def test_the_report_opens_with_its_verdict(open_page, four, byte_level, no_unknown, tmp_path):
+    parallel = swl.corpus.starter_sentences(split="heldout")
+    texts = {"Korean": parallel["ko"], "Chinese": [f"这条河流向大海{i}。" for i in range(20)]}
+    tokenizers = {"lossy": no_unknown, "bytes": byte_level, "ours": four["bpe_spm"]}
+    file = swl.views.write_report(tokenizers, tmp_path / "r.html", texts=texts, parallel=parallel)
+    page = open_page(file=file)
+    verdict, caveat = texts_of(page, "main > p")[:2]
+    assert verdict.startswith("ours needs the fewest") and "not model quality" in caveat
+    assert texts_of(page, ".ranking td b") == ["best", "behind", "loses text"]
+    for table in (".ranking", ".gap", ".premium", ".measures"):
+        assert "characters lost" in "".join(texts_of(page, f"{table} .loss"))
+    table = swl.evaluate(four["bpe_spm"], parallel, parallel=True)
+    ours = texts_of(page, ".premium tbody td:first-of-type")
+    assert [cell[:4] for cell in ours] == [f"{value:.2f}" for value in table.premium]
+    words = page.locator(".measures").first.locator("tbody td:first-of-type").all_text_contents()
+    assert [cell == "–" for cell in words] == [False] * 3 + [True] * 3
+    assert "method=stock" in page.locator(".facts").inner_text()
+    exec(page.locator(".model[open] pre").inner_text(), scope := {})
+    assert scope["tok"].encode("서울") == four["bpe_spm"].encode("서울")
+    page.set_viewport_size({"width": 340, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 340
 
 
 def test_the_report_keeps_names_and_texts_as_text(open_page, four, tmp_path):
-    tokenizers, texts = {MARKUP: four["bpe_spm"]}, {MARKUP: [MARKUP]}
-    page = open_page(file=swl.views.write_report(tokenizers, tmp_path / "r.html", texts=texts))
-    assert texts_of(page, "tbody th") == [MARKUP, MARKUP]
-    assert (page.locator("img").count(), page.locator(".caution").count()) == (2, 0)
+    tokenizers, texts = {MARKUP: four["bpe_spm"]}, {MARKUP: [MARKUP + "a" * i for i in range(10)]}
+    file = swl.views.write_report(tokenizers, tmp_path / "r.html", texts=texts, parallel=texts)
+    page = open_page(file=file)
+    assert all(heading.startswith(MARKUP) for heading in texts_of(page, "tbody th"))
+    assert page.locator(".verdict").inner_text().startswith(MARKUP)
+    assert (page.locator("img").count(), page.locator(".caution").count()) == (1, 0)

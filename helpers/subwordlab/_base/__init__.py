@@ -20,7 +20,7 @@ from subwordlab._base._languages import (
     languages_named,
 )
 from subwordlab._base._lazy import lazy_names
-from subwordlab._base._notes import in_book, in_notebook, logger, note, progress, warn
+from subwordlab._base._notes import in_book, in_notebook, logger, note, only_notes, progress, warn
 from subwordlab._base._workspace import (
     FIRST_LAB,
     LABS_COPY,

@@ -7,6 +7,8 @@ user, left out or replaced.
 import logging
 import os
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -44,6 +46,16 @@ logger.addHandler(_Printer(logging.INFO))
 logger.setLevel(logger.level or logging.INFO)
 logger.propagate = False  # or a program that sets up logging would show each note twice
 note, warn = logger.info, logger.warning
+
+
+@contextmanager
+def only_notes(wanted: Callable[[logging.LogRecord], bool]) -> Iterator[None]:
+    """Hold back the other notes, while work is done that would repeat them."""
+    logger.addFilter(wanted)
+    try:
+        yield
+    finally:
+        logger.removeFilter(wanted)
 
 
 def progress(description: str, *, total: float | None = None, unit: str = "it") -> "tqdm":

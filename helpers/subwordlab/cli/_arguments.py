@@ -10,6 +10,7 @@ from subwordlab._base import LabError, __version__
 from subwordlab.tokenizer import ALL_VARIANTS
 
 Add = Callable[..., object]
+_GROUP_BY = "a column, or file (default: a language column, else a few files, else the script)"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -49,6 +50,8 @@ def _add_tokenizer_commands(command: Callable[..., Add]) -> None:
     )
     add("--vocab-size", metavar="N", type=int, help="default: what all reach, 30000 at most")
     add("--method", choices=["auto", "fast", "stock"], help="give the trainers counts or sentences")
+    add("--holdout", metavar="SHARE", type=float, help="to score on (default: 0.1); 0 for none")
+    add("--group-by", metavar="G", help=_GROUP_BY)
     add("--seed", metavar="N", type=int, help="for shuffling, sampling and thinning")
     add("--workers", metavar="N", type=int, help="default: one a core")
     add("--scheduler", metavar="ADDRESS", help="count the words on this Dask cluster")
@@ -65,10 +68,20 @@ def _add_tokenizer_commands(command: Callable[..., Add]) -> None:
     add("--ids", action="store_true", help="print ids instead of pieces")
     add("--readable", action="store_true", help="show a byte-level model's pieces as characters")
 
-    add = command("compare", "compare the tokenizers of a run folder")
-    add("run_dir", metavar="RUN_DIR")
+    add = command("compare", "rank any tokenizers on text that they have not seen")
+    add(
+        "words",
+        nargs="+",
+        metavar="MODEL",
+        help="a run folder, a model's file or folder, or a Hub name",
+    )
+    add("--corpus", metavar="C", action="append", help="text to rank them on; repeat it for more")
+    add("--parallel", metavar="FILE", help="a table of translations, for each language's premium")
+    add("--group-by", metavar="G", help=_GROUP_BY)
     add("--text", help="show the tokens of this text")
     add("--html", metavar="FILE", help="write a self-contained report")
+    add("--json", action="store_true", help="print the results as JSON")
+    _add_reading_options(add)
 
     add = command("fetch", "fetch a sample of Wikipedia into the workspace")
     add("words", nargs="*", metavar="NAME", help="enko (the default), bnwiki or language codes")

@@ -1,30 +1,22 @@
 """What each command does. A room loads a name when it is first used, so each starts quickly."""
 
+import json
 import os
 import re
 import sys
 from argparse import Namespace
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from subwordlab import corpus, course, metrics, tokenizer, training, views
 from subwordlab._base import WIKIPEDIAS, LabError, display_path, note, warn
+from subwordlab.cli._printing import print_comparison, print_tokens, shown
 
-if TYPE_CHECKING:
-    from subwordlab.tokenizer import Tokenizer
-
-_TRAIN_FLAGS = ("out", "name", "variants", "vocab_size", "method", "seed", "workers", "scheduler")
-_COLUMNS = {
-    "tokenizer": "tokenizer",
-    "language": "text",
-    "vocab_size": "pieces",
-    "tokens_per_word": "tokens/word",
-    "bytes_per_token": "bytes/token",
-    "split_word_rate": "split words",
-    "byte_fallback_rate": "byte tokens",
-}
+_TRAIN_FLAGS = (
+    *("out", "name", "variants", "vocab_size", "method", "holdout", "group_by", "seed"),
+    *("workers", "scheduler"),
+)
 
 
 def train(args: Namespace) -> None:
@@ -42,14 +34,18 @@ def train(args: Namespace) -> None:
         config = config.replace(corpus="starter")
     if overrides.print_config:
         note(training.as_yaml(config))
-    result = training.train_run(config)
-    texts = _by_script(result.samples)
-    text = min(next(iter(texts.values())), key=lambda sentence: abs(len(sentence) - 50))
-    _print_tokens(result.tokenizers, text)
-    print("\nOn a sample of the training text (new text needs more tokens):")
-    _print_measures(result.tokenizers, texts)
-    everything = training.load_tokenizers(result.folder) | result.tokenizers
-    report = views.write_report(everything, result.folder / "report.html", texts=texts)
+    trial = training.train_and_try(config)
+    comparison = metrics.compare(
+        trial.tokenizers,
+        trial.sample,
+        None,
+        basis=trial.basis,
+        no_ranking=trial.no_ranking,
+        stand_ins=trial.stand_ins,
+    )
+    print_comparison(comparison, views.telling_sentence(trial.sample))
+    everything = training.load_tokenizers(trial.folder) | trial.tokenizers
+    report = views.write_comparison(comparison, trial.folder / "report.html", shown=everything)
     print(f"\nReport: {report.absolute()}")
 
 
@@ -69,22 +65,35 @@ def tokenize(args: Namespace) -> None:
         if args.ids:
             print(*model.encode(text))
         else:
-            print(*map(_shown, model.tokenize(text, readable=args.readable)))
+            print(*map(shown, model.tokenize(text, readable=args.readable)))
         if offer and not text.isascii():
             note("These pieces spell bytes. For characters, add --readable.")
             offer = False
 
 
 def compare(args: Namespace) -> None:
-    tokenizers = training.load_tokenizers(args.run_dir)
+    from subwordlab.cli._audit import audit, open_models
+
+    tokenizers, report = open_models(args.words), None
     text = None if args.text is None else _typed(args.text)
-    if text is not None:
-        _print_tokens(tokenizers, text)
-    else:
-        warn("Measured on the model-written starter corpus: an illustration only.")
-        _print_measures(tokenizers, corpus.starter_sentences(split="heldout"))
+    wants_figures = text is None or args.corpus or args.parallel or args.json
+    if not (wants_figures or args.html):
+        return print_tokens(tokenizers, str(text))
+    options = {k: v for k, v in _reading_options(args).items() if v is not None}
+    group_by = args.group_by and _typed(args.group_by)
+    comparison = audit(tokenizers, args.corpus, args.parallel, group_by, options)
     if args.html:
-        print(f"\nReport: {views.write_report(tokenizers, args.html, text=text).absolute()}")
+        report = str(views.write_comparison(comparison, args.html, text=text).absolute())
+    if args.json:
+        tokens = None if text is None else {n: tok.tokenize(text) for n, tok in tokenizers.items()}
+        results = comparison.as_dict() | {"tokens": tokens, "report": report}
+        return print(json.dumps(results, indent=2, ensure_ascii=False))
+    if wants_figures:
+        print_comparison(comparison, text)
+    else:
+        print_tokens(tokenizers, str(text))
+    if report:
+        print(f"\nReport: {report}")
 
 
 def fetch(args: Namespace) -> None:
@@ -96,9 +105,11 @@ def fetch(args: Namespace) -> None:
 
 def export(args: Namespace) -> None:
     """Export a model into `--out`, or each model of a run into a folder of its own there."""
-    place, out = Path(args.source).expanduser(), Path(args.out).expanduser()
-    if place.is_dir() and not (place / "tokenizer.json").is_file():
-        targets = {out / name: model for name, model in training.load_tokenizers(place).items()}
+    from subwordlab.cli._audit import is_run_folder
+
+    out = Path(args.out).expanduser()
+    if is_run_folder(args.source):
+        targets = {out / name: tok for name, tok in training.load_tokenizers(args.source).items()}
     else:
         targets = {out: tokenizer.load_tokenizer(args.source)}
     for folder, model in targets.items():
@@ -143,19 +154,6 @@ def grade(args: Namespace) -> None:
     print(display_path(course.grade(args.folder, out=args.out, **limits)))
 
 
-def _by_script(samples: list[str]) -> dict[str, list[str]]:
-    """Return up to 200 sentences for each main script of some documents."""
-    from fontTools.unicodedata import script, script_name
-
-    groups: dict[str, list[str]] = {}
-    for document in samples:
-        scripts = Counter(script(character) for character in document[:200] if character.isalpha())
-        name = script_name(scripts.most_common(1)[0][0]) if scripts else "Other"
-        groups.setdefault(name, []).extend(corpus.split_sentences(document)[:3])
-    largest = sorted(groups.items(), key=lambda group: -len(group[1]))[:4]
-    return {name: rows[:200] for name, rows in largest if len(rows) * 20 >= len(largest[0][1])}
-
-
 def _typed(word: str) -> str:
     """Return an argument as it was typed. An ASCII locale hands UTF-8 over as escaped bytes."""
     try:
@@ -192,21 +190,3 @@ def _input_lines() -> Iterator[str]:
                 "Pipe the file through `subwordlab sentences FILE`, which reads other encodings."
             ) from None
         yield text.removesuffix("\n").removesuffix("\r")
-
-
-def _shown(piece: str) -> str:
-    """Keep a piece on one line, and its control characters away from the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], piece)
-
-
-def _print_tokens(tokenizers: dict[str, "Tokenizer"], text: str) -> None:
-    width = max(map(len, tokenizers))
-    for name, model in tokenizers.items():
-        pieces = model.tokenize(text)
-        print(f"{name:<{width}} {len(pieces):>4} ", *map(_shown, pieces))
-
-
-def _print_measures(tokenizers: dict[str, "Tokenizer"], texts: dict[str, list[str]]) -> None:
-    table = metrics.evaluate(tokenizers, texts).sort_values("language", kind="stable")
-    table = table[list(_COLUMNS)].rename(columns=_COLUMNS)
-    print(table.to_string(index=False, float_format="{:.3f}".format))

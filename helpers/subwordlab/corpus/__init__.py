@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         chunks_of,
         count_shards,
         count_words,
+        fingerprint,
         luck,
         read_shard,
         spool,
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
         thin_words,
         thinned,
     )
+    from subwordlab.corpus._groups import Sample, Sampler
     from subwordlab.corpus._holdout import hold_out, lab_sentences
     from subwordlab.corpus._line_index import LineIndex
     from subwordlab.corpus._load import load_corpus

@@ -25,8 +25,7 @@ if TYPE_CHECKING:
 
 
 SHARD_BYTES = 24_000_000
-
-
+_BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001))))  # those that Python strips
 _SHARDS_PER_BUCKET = 8  # a bucket is summed in memory
 
 
@@ -42,14 +41,28 @@ class Shards:
         for path in self.paths:
             yield from read_shard(path.read_bytes())
 
-    def some_documents(self, seed: int) -> list[str]:
-        """Return the starts of a few hundred documents, from all over the corpus."""
-        paths = self.paths[:: -(-len(self.paths) // 8)]
-        found: list[str] = []
-        for texts in (read_shard(path.read_bytes()) for path in paths):
-            drawn = texts.sample(min(len(texts), 400 // len(paths)), seed=seed)
-            found += drawn.str.slice(0, 1000).to_list()
-        return found
+    def without(self, texts: set[str]) -> "Shards":
+        """Rewrite the shards less these documents, whatever white space is around them."""
+        size, unwanted = 0, sorted(texts)
+        for path in self.paths:
+            shard = read_shard(path.read_bytes())
+            kept = shard.filter(~shard.str.strip_chars(_BLANKS).is_in(unwanted))
+            size += int(kept.str.len_bytes().cast(pl.Int64).sum())
+            if len(kept) < len(shard):
+                _save(kept.to_frame(), path)
+        return Shards(self.paths, size, f"{self.fingerprint} less {fingerprint([unwanted])}")
+
+
+def fingerprint(batches: Iterable[list[str]]) -> str:
+    """Return the hash that `spool` would give these documents."""
+    digest = xxhash.xxh3_128()
+    for batch in batches:
+        digest.update(_joined([document.encode() for document in batch]))
+    return f"xxh3-128:{digest.hexdigest()}"
+
+
+def _joined(documents: list[bytes]) -> bytes:
+    return b"\xff".join([*documents, b""])  # UTF-8 never uses this byte
 
 
 def read_shard(content: bytes) -> pl.Series:
@@ -74,7 +87,7 @@ def spool(batches: Iterable[list[str]], folder: Path) -> Shards:
     with progress("Reading", unit="B") as bar:
         for batch in batches:
             encoded = [document.encode() for document in batch]
-            joined = b"\xff".join([*encoded, b""])  # UTF-8 never uses this byte
+            joined = _joined(encoded)
             digest.update(joined)
             size += len(joined) - len(encoded)
             bar.update(len(joined))

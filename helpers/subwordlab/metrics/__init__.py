@@ -5,6 +5,15 @@ from typing import TYPE_CHECKING
 from subwordlab._base import lazy_names
 
 if TYPE_CHECKING:
+    from subwordlab.metrics._comparison import (
+        ONE_MEASURE,
+        WITHIN_GROUPS,
+        Comparison,
+        compare,
+        gap_text,
+        interval_text,
+        listed,
+    )
     from subwordlab.metrics._evaluate import evaluate, measure
     from subwordlab.metrics._experiments import language_mix, size_sweep
     from subwordlab.metrics._inputs import (
@@ -12,16 +21,21 @@ if TYPE_CHECKING:
         Texts,
         Tokenizers,
         named_tokenizers,
+        reference_language,
         sentences_by_language,
+        with_groups,
     )
+    from subwordlab.metrics._loss import loss_on, worst_losses
     from subwordlab.metrics._morphemes import morpheme_scores
     from subwordlab.metrics._parallel_text import read_parallel
+    from subwordlab.metrics._rank import rank
     from subwordlab.metrics._vocabulary import NOT_SCRIPTS, vocabulary_overlap, vocabulary_scripts
 
 __all__ = [
     "evaluate",
     "language_mix",
     "morpheme_scores",
+    "rank",
     "read_parallel",
     "size_sweep",
     "vocabulary_overlap",

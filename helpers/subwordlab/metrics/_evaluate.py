@@ -1,10 +1,9 @@
 """The measures of a tokenizer on held-out text. docs/metrics.md defines each."""
 
 import math
-import unicodedata
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 
@@ -22,11 +21,16 @@ from subwordlab.metrics._inputs import (
     reference_language,
     sentences_by_language,
 )
+from subwordlab.metrics._loss import Encoded, encoded, worst_losses
 from subwordlab.tokenizer import Tokenizer
 
 RENYI_ORDER = 2.5
 
 _GRAPHEME = regex.compile(r"\X")
+_UNSPACED = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]{4,}"
+)
+_LONGEST_MEAN_WORD = 50  # characters; beyond it the text is no prose, but DNA or the like
 _WORD = regex.compile(r"\S+")
 _CORE = regex.compile(r"[\p{L}\p{N}](?:.*[\p{L}\p{N}\p{M}])?")  # less the punctuation around it
 
@@ -45,8 +49,9 @@ def evaluate(
 
     Returns a row for each tokenizer and language, with the columns `tokenizer`, `language`,
     `vocab_size`, `tokens`, `tokens_per_word`, `bytes_per_token`, `split_word_rate`,
-    `unknown_rate`, `byte_fallback_rate`, `round_trip_rate`, `grapheme_cut_rate`, `vocab_use` and
-    `renyi_efficiency`. Rates run from 0 to 1.
+    `unknown_rate`, `byte_fallback_rate`, `round_trip_rate`, `grapheme_cut_rate`, `vocab_use`,
+    `renyi_efficiency` and `lost_rate`. Rates run from 0 to 1. The two measures of words are NaN for
+    text that is written without spaces.
 
     With `parallel=True` the sentences are translations of each other, and the column `premium`
     is a language's tokens over those of English, or of the language named by `reference`.
@@ -54,9 +59,18 @@ def evaluate(
     named, sentences = named_tokenizers(tokenizers), sentences_by_language(texts)
     table = measure(named, sentences, premium_base(sentences, parallel, reference))
     note_sizes(named)
+    note_limits(table)
     if parallel and table.attrs["illustration"]:
         warn(ILLUSTRATION)
     return table
+
+
+def note_limits(table: pd.DataFrame) -> None:
+    """Say which figures are flattered by lost text, and which are left out."""
+    for name, (language, cause) in worst_losses(table).items():
+        warn(f"{name} loses text, which flatters its figures. In {language}: {cause}.")
+    if len(wordless := table.loc[table["tokens_per_word"].isna(), "language"].unique()):
+        warn(f"Words are not counted in {', '.join(wordless)}: it is written without spaces.")
 
 
 def premium_base(texts: dict[str, list[str]], parallel: bool, reference: str | None) -> str | None:
@@ -67,14 +81,18 @@ def premium_base(texts: dict[str, list[str]], parallel: bool, reference: str | N
 
 
 def measure(
-    tokenizers: dict[str, Tokenizer], texts: dict[str, list[str]], reference: str | None
+    tokenizers: dict[str, Tokenizer],
+    texts: dict[str, list[str]],
+    reference: str | None,
+    ready: Mapping[tuple[str, str], Encoded] | None = None,
 ) -> pd.DataFrame:
-    """Return the table of `evaluate` for checked input, with no notes."""
+    """Return the table of `evaluate` for checked input, with no notes. `ready` saves encoding."""
     rows = {}
     for language, given in texts.items():
-        sentences = [_analysed(text) for text in given]
+        sentences, spaced = [_analysed(text) for text in given], _has_spaces(given)
         for name, tok in tokenizers.items():
-            rows[name, language] = _measures(tok, sentences)
+            own = ready[name, language] if ready else encoded(tok, given)
+            rows[name, language] = _measures(tok, sentences, own, spaced)
     if reference is not None:
         for (name, _), row in rows.items():
             row["premium"] = _ratio(row["tokens"], rows[name, reference]["tokens"])
@@ -87,36 +105,44 @@ def measure(
     return table
 
 
+def _has_spaces(texts: list[str]) -> bool:
+    """Say whether white space divides these texts into words."""
+    runs = [run for text in texts for run in text.split()]
+    characters, unspaced = sum(map(len, runs)), sum(map(len, _UNSPACED.findall(" ".join(runs))))
+    return unspaced <= characters / 4 and characters <= _LONGEST_MEAN_WORD * len(runs)
+
+
 def _analysed(text: str) -> _Sentence:
     words = [(_CORE.search(text, *w.span()) or w).span() for w in _WORD.finditer(text)]
     return _Sentence(text, words, set(accumulate(map(len, _GRAPHEME.findall(text)), initial=0)))
 
 
-def _measures(tok: Tokenizer, sentences: list[_Sentence]) -> dict[str, float]:
-    encoded = tok.encode([sentence.text for sentence in sentences])
-    counts = Counter(chain.from_iterable(encoded))
+def _measures(
+    tok: Tokenizer, sentences: list[_Sentence], own: Encoded, spaced: bool
+) -> dict[str, float]:
+    counts, losses = Counter(chain.from_iterable(own.ids)), own.rates
     tokens, blanks = counts.total(), blank_ids(tok, counts)
-    words = sum(len(sentence.words) for sentence in sentences)
-    split_words = cut_graphemes = round_trips = 0
-    for sentence, ids in zip(sentences, encoded, strict=True):
+    words = sum(len(sentence.words) for sentence in sentences) if spaced else 0
+    split_words = cut_graphemes = 0
+    for sentence, ids in zip(sentences, own.ids, strict=True):
         places = sorted(cuts(tok, sentence.text, ids, blanks))
         cut_graphemes += sum(place not in sentence.grapheme_edges for place in places)
         places.append(math.inf)
         split_words += sum(places[bisect_right(places, a)] < b for a, b in sentence.words)
-        round_trips += _nfc(tok.decode(ids)) == _nfc(sentence.text)
-    boundaries = tokens - sum(map(bool, encoded))
+    boundaries = tokens - sum(map(bool, own.ids))
     return {
         "vocab_size": tok.vocab_size,
         "tokens": tokens,
         "tokens_per_word": _ratio(tokens, words),
         "bytes_per_token": _ratio(sum(len(s.text.encode()) for s in sentences), tokens),
         "split_word_rate": _ratio(split_words, words),
-        "unknown_rate": _ratio(0 if tok.unk_id is None else counts[tok.unk_id], tokens),
+        "unknown_rate": losses["unknown_rate"],
         "byte_fallback_rate": _ratio(sum(counts[i] for i in tok.byte_ids), tokens),
-        "round_trip_rate": round_trips / len(sentences),
+        "round_trip_rate": losses["round_trip_rate"],
         "grapheme_cut_rate": cut_graphemes / max(boundaries, 1),
         "vocab_use": len(counts) / tok.vocab_size,
         "renyi_efficiency": _renyi_efficiency(counts.values()),
+        "lost_rate": losses["lost_rate"],
     }
 
 
@@ -130,10 +156,6 @@ def _renyi_efficiency(counts: Collection[int]) -> float:
 
 def _ratio(part: float, whole: float) -> float:
     return part / whole if whole else math.nan
-
-
-def _nfc(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
 
 
 def blank_ids(tok: Tokenizer, ids: Iterable[int]) -> set[int]:

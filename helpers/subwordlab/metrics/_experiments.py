@@ -3,16 +3,24 @@
 import logging
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from itertools import chain
 from numbers import Integral, Real
 from typing import Any
 
 import pandas as pd
 
-from subwordlab._base import LabError, logger, progress, scratch_folder, suggest, warn, workspace
+from subwordlab._base import (
+    LabError,
+    only_notes,
+    progress,
+    scratch_folder,
+    suggest,
+    warn,
+    workspace,
+)
 from subwordlab.corpus.reading import Corpus
-from subwordlab.metrics._evaluate import measure, premium_base
+from subwordlab.metrics._evaluate import measure, note_limits, premium_base
 from subwordlab.metrics._inputs import ILLUSTRATION, Texts, sentences_by_language
 from subwordlab.tokenizer import VARIANTS
 from subwordlab.training import train
@@ -144,8 +152,7 @@ def _refuse(settings: dict[str, Any], function: str, *names: str) -> None:
             raise LabError(f"{function} sets {name} itself. Leave it out, or call train.")
 
 
-@contextmanager
-def _only_news() -> Iterator[None]:
+def _only_news() -> AbstractContextManager[None]:
     """Of the notes of many trainings, pass on the warnings and which corpus it is, once each."""
     said: set[str] = set()
 
@@ -154,16 +161,13 @@ def _only_news() -> Iterator[None]:
         said.add(record.getMessage())
         return (record.levelno != logging.INFO or hasattr(record, "corpus")) and not repeated
 
-    logger.addFilter(is_news)
-    try:
-        yield
-    finally:
-        logger.removeFilter(is_news)
+    return only_notes(is_news)
 
 
 def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
     table = pd.concat(tables, ignore_index=True)
     table.attrs = tables[0].attrs
+    note_limits(table)
     if table.attrs["illustration"]:
         warn(ILLUSTRATION)
     return table

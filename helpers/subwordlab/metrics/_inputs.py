@@ -46,6 +46,13 @@ def _wrapped(tok: object) -> Tokenizer:
     return tok if isinstance(tok, Tokenizer) else Tokenizer(tok)
 
 
+def with_groups(texts: Texts | Iterable[str], name: str = "texts") -> Texts:
+    """Return {group: texts} as it is, and a list, a Dataset or a text column as one group."""
+    if "text" in getattr(texts, "columns", ()):
+        return {name: texts["text"]}  # type: ignore[index]
+    return texts if isinstance(texts, Mapping | pd.DataFrame) else {name: texts}
+
+
 def sentences_by_language(texts: Texts, what: str = "texts") -> dict[str, list[str]]:
     """Return {language: sentences}, refusing anything that is not text."""
     if not isinstance(texts, Mapping | pd.DataFrame) or not len(texts.keys()):

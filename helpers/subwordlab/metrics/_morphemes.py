@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from subwordlab._base import LANGUAGES, LabError, StrPath, read_file, shipped
+from subwordlab._base import LANGUAGES, LabError, StrPath, read_file, shipped, warn
 from subwordlab.metrics._evaluate import blank_ids, cuts
 from subwordlab.metrics._inputs import Tokenizers, named_tokenizers, note_sizes
+from subwordlab.metrics._loss import loss_on
 from subwordlab.tokenizer import Tokenizer, model_of
 
 Gold = list[tuple[str, set[int]]]  # each word, and the positions where a morpheme ends inside it
@@ -37,6 +38,10 @@ def morpheme_scores(
     )
     table.attrs = {"model_labelled": morphemes is None}
     note_sizes(named)
+    words = [word for gold in lists.values() for word, _ in gold]
+    for name, tok in named.items():
+        if loss := loss_on(tok, words):
+            warn(f"{name} loses some of these words, which skews its scores: {loss}.")
     return table
 
 

@@ -12,9 +12,9 @@ from tokenizers import normalizers
 from subwordlab._base import warn
 from subwordlab.tokenizer._model import Model
 from subwordlab.tokenizer._pipeline import BYTE_TOKENS, JOINERS, SPACE, TextRules
-from subwordlab.tokenizer._spans import Span
+from subwordlab.tokenizer._spans import Span, spelt_at
 
-SPACE_MARKING = [
+SPACE_MARKING: list[dict[str, Any]] = [
     {"type": "Prepend", "prepend": SPACE},
     {"type": "Replace", "pattern": {"String": " "}, "content": SPACE},
 ]
@@ -95,6 +95,10 @@ class HuggingFaceModel(Model):
         self.rules = TextRules(steps[0], *changes) if ours else None
         self.byte_level = any(s["type"] == "ByteLevel" for s in cutters + steps_of(spec["decoder"]))
         self._prefix: str = model.get("continuing_subword_prefix") or ""
+        self.word_suffix = model.get("end_of_word_suffix") or ""
+        self._drops_unknown = self.algorithm == "bpe" and not (
+            model["unk_token"] or self.byte_level
+        )
         self._added = {token["id"] for token in spec["added_tokens"]}
         size = max(native.get_vocab().values(), default=-1) + 1
         self.vocab = [native.id_to_token(i) or "" for i in range(size)]
@@ -129,6 +133,11 @@ class HuggingFaceModel(Model):
     def encode_with_spans(self, text: str) -> tuple[list[int], list[Span]]:
         encoding = self.native.encode(self.in_form(text), add_special_tokens=False)
         ids, spans = encoding.ids, encoding.offsets
+        if self._drops_unknown:  # after a character that it drops, the library's spans lag behind
+            pieces = [
+                self.vocab[i].removeprefix(self._prefix).removesuffix(self.word_suffix) for i in ids
+            ]
+            spans = spelt_at([piece.replace(SPACE, "") for piece in pieces], spans, text)
         if self.rules and ids and self.vocab[ids[0]] == SPACE:
             spans[0] = (0, 0)  # the added space is no part of the text
         # Unigram gives all the bytes of a run of unknown characters the span of the whole run.

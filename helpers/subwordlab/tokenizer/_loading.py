@@ -7,7 +7,7 @@ from pathlib import Path
 import sentencepiece
 
 from subwordlab._base import LabError, StrPath, read_file, warn
-from subwordlab.tokenizer._face import Tokenizer, with_settings
+from subwordlab.tokenizer._face import Tokenizer, model_of, with_settings
 from subwordlab.tokenizer._huggingface import parse_json_model
 from subwordlab.tokenizer._settings import CONFIG, SETTINGS_FILES, settings_in
 
@@ -52,7 +52,9 @@ def load_tokenizer(path_or_hub_name: StrPath) -> Tokenizer:
     hub_name = isinstance(path_or_hub_name, str) and re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", given)
     if not hub_name or path.suffix.lower() in (".json", ".model"):
         raise LabError(f"There is no file or folder {given}. Check the path, or train a model.")
-    return _open(_download(given), given)
+    tokenizer = _open(_download(given), given)
+    model_of(tokenizer).hub_name = given
+    return tokenizer
 
 
 def _download(name: str) -> Path:

@@ -26,7 +26,9 @@ class Model(ABC):
     special_ids: frozenset[int]
     byte_ids: frozenset[int]
     byte_level = False  # its pieces spell bytes, a letter for each
+    word_suffix = ""  # what it writes after a word's last piece, such as </w>
     settings: Settings | None = None
+    hub_name: str | None = None
 
     @abstractmethod
     def encode(self, text: str) -> list[int]: ...

@@ -1,4 +1,4 @@
-"""Carry token spans from a text's normal form back to the text as given."""
+"""Put token spans where they belong in the text as given."""
 
 import unicodedata
 from functools import partial
@@ -38,3 +38,20 @@ def into_original(spans: list[Span], text: str, form: Form) -> list[Span]:
         (origins[start][0], origins[end - 1][1] if end > start else origins[start][0])
         for start, end in spans
     ]
+
+
+def spelt_at(pieces: list[str], spans: list[Span], text: str) -> list[Span]:
+    """Find the pieces' letters in the text, in order. If it lacks one, return `spans` as given."""
+    found, end = [], 0
+    for piece, span in zip(pieces, spans, strict=True):
+        if span[0] >= end and text[slice(*span)].lstrip(" ") == piece:
+            found.append(span)
+        else:
+            places = [max(end, span[0]) - 1]
+            for letter in piece:
+                places.append(text.find(letter, places[-1] + 1))
+            if not piece or -1 in places[1:]:
+                return spans
+            found.append((places[1], places[-1] + 1))
+        end = found[-1][1]
+    return found

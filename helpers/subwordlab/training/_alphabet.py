@@ -18,15 +18,18 @@ _RESERVED = "\u2585"  # SentencePiece drops every line that holds it
 
 def count_characters(counts: Counts) -> pl.DataFrame:
     """Return each character that a trainer can take, with its count, the commonest first."""
+    return usable_characters(counts.collect(characters_in))
 
-    def characters(bucket: pl.DataFrame) -> pl.DataFrame:
-        slices = (
-            part.with_columns(pl.col("word").str.split("")) for part in bucket.iter_slices(200_000)
-        )
-        return pl.concat([bucket.clear(), *(summed(part.explode("word")) for part in slices)])
 
+def characters_in(words: pl.DataFrame) -> pl.DataFrame:
+    """Return the characters of some counted words. One may have several rows."""
+    slices = (p.with_columns(pl.col("word").str.split("")) for p in words.iter_slices(200_000))
+    return pl.concat([words.clear(), *(summed(part.explode("word")) for part in slices)])
+
+
+def usable_characters(characters: pl.DataFrame) -> pl.DataFrame:
     unusable = pl.col("word").str.contains(rf"[\p{{Cc}}\s{_RESERVED}]")
-    return by_count(summed(counts.collect(characters)).filter(~unusable))
+    return by_count(summed(characters).filter(~unusable))
 
 
 def choose_alphabet(characters: pl.DataFrame, coverage: float | None) -> str:

@@ -39,6 +39,8 @@ class TrainConfig(BaseModel):
     header: bool | None = None
     columns: tuple[str, ...] | None = None
     sample: float = Field(1.0, gt=0, le=1)
+    holdout: float | None = Field(None, ge=0, lt=1)
+    group_by: str | None = None
     fingerprint: str | None = None
 
     name: str | None = None

@@ -88,6 +88,7 @@ def settings_to_repeat(record: Record) -> dict[str, Any]:
         "vocab_size": record["vocab_size"]["target"],
         "method": record["method"],
         "fingerprint": record["corpus"].get("fingerprint"),
+        "holdout": record["settings"].get("holdout") or 0,
         "scheduler": None,
     }
     variant = ALL_VARIANTS.get(record["variant"])
@@ -171,6 +172,18 @@ def load_tokenizers(run_dir: StrPath) -> dict[str, Tokenizer]:
 def load_records(run_dir: StrPath) -> dict[str, Record]:
     """Return the record of the newest model of each variant in a run folder."""
     return {variant: saved.record for variant, saved in _newest(run_dir).items()}
+
+
+def record_of(tokenizer: Tokenizer) -> Record | None:
+    """Return the record beside a model's file, if it has one that still describes it."""
+    if tokenizer.path is None:
+        return None
+    folder, stem = tokenizer.path.parent, tokenizer.path.stem
+    with suppress(LabError):
+        saved = Saved(folder, stem, read_record(folder / (stem + _RECORD)))
+        if saved.record["variant"] in ALL_VARIANTS and saved.is_whole():
+            return saved.record
+    return None
 
 
 def folder_lock(folder: Path) -> FileLock:

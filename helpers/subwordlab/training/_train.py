@@ -6,16 +6,18 @@ import random
 import time
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from subwordlab._base import CORPUS_NAMES, LabError, StrPath, display_path, note, warn, workspace
-from subwordlab.corpus import Shards, documents, split_sentences, spool
+from subwordlab.corpus import Sample, Sampler, Shards, documents, split_sentences, spool
 from subwordlab.corpus.reading import READING_OPTIONS, Corpus, Reading, Sources, as_sources
 from subwordlab.tokenizer import VARIANTS, Tokenizer
 from subwordlab.training._alphabet import word_with_turkish_i, word_with_vowel_sign
 from subwordlab.training._config import TrainConfig, plain_name, text_rules
+from subwordlab.training._heldout import draw_heldout, left_out, set_aside
 from subwordlab.training._run import Run
 from subwordlab.training._run_folder import Record, work_folder
 from subwordlab.training._size import train_at_shared_size
@@ -44,6 +46,7 @@ def train(
     `vocab_size=None` picks one size that every variant can reach, 30,000 at most. `settings` are
     those of `TrainConfig`; `config=` gives a whole one, or its file, for the others to override.
     A model that is already in the folder for the same corpus and settings is reused.
+    `holdout=0.1` keeps a tenth of the documents from the models, for `load_heldout` to give back.
     """
     config = settings.pop("config", None) or TrainConfig()
     if not isinstance(config, TrainConfig):
@@ -54,24 +57,35 @@ def train(
         "out": out,
     }
     config = config.replace(**settings, **{k: v for k, v in given.items() if v is not None})
-    if corpus is _ENKO and config.corpus is not None:
-        return train_run(config).tokenizers
-    if (sources := as_sources(corpus)) is not None:
-        return train_run(config.replace(corpus=list(map(_repeatable, sources)))).tokenizers
+    in_memory = None
     if corpus is None:
         raise LabError("The corpus is None. Give a name such as 'starter', a path, or some text.")
-    return train_run(config.replace(corpus=()), corpus).tokenizers
+    if corpus is not _ENKO or config.corpus is None:
+        sources = as_sources(corpus)
+        config = config.replace(corpus=list(map(_repeatable, sources or ())))
+        in_memory = corpus if sources is None else None
+    with spooled(config, in_memory, watch=bool(config.holdout or config.group_by)) as read:
+        held = draw_heldout(read.sampler, config.holdout) if config.holdout else None
+        if held and not held.texts:
+            raise LabError(f"{left_out(held)} Give more documents, or leave out holdout.")
+        return train_run(read, held)
 
 
 @dataclass(frozen=True)
-class Result:
-    tokenizers: dict[str, Tokenizer]
+class Spooled:
+    """A corpus that has been read, with its settings settled. `facts` is what records say of it."""
+
+    config: TrainConfig
+    shards: Shards
+    facts: Record
+    sampler: Sampler
     folder: Path
-    samples: list[str]  # a few from all over the corpus, to show the tokenizers on
+    work: Path
 
 
-def train_run(config: TrainConfig, in_memory: Corpus = None) -> Result:
-    """Train on the corpus that `config` names, or on `in_memory` if it names none."""
+@contextmanager
+def spooled(config: TrainConfig, in_memory: Corpus, *, watch: bool) -> Iterator[Spooled]:
+    """Read the corpus that `config` names, or `in_memory`. To draw from it later, `watch` it."""
     if not config.corpus and in_memory is None:
         raise LabError(
             "These settings come from a corpus that was in memory, not in a file. "
@@ -83,14 +97,27 @@ def train_run(config: TrainConfig, in_memory: Corpus = None) -> Result:
         corpus=list(map(_repeatable, sources)), name=config.name or _name_of(sources)
     )
     folder = Path(config.out or workspace() / "tokenizers" / str(config.name)).expanduser()
+    sampler = Sampler(config.group_by, config.seed, distinct=True)
     with work_folder(folder) as work:
-        shards, facts = _read(corpus, config, work)
+        shards, facts = _read(corpus, config, work, sampler if watch else None)
         config = config.replace(method=_method(config, shards))
         _check_corpus(config, shards)
-        run, size = Run(config, shards, facts, folder, work), config.vocab_size
-        tokenizers = run.at_size(size) if size else train_at_shared_size(run)
-        note(f"The models are in {display_path(folder)}.")
-        return Result(tokenizers, folder, shards.some_documents(config.seed))
+        yield Spooled(config, shards, facts, sampler, folder, work)
+
+
+def train_run(read: Spooled, held: Sample | None) -> dict[str, Tokenizer]:
+    """Train on all but the `held` documents, which leave the shards for good."""
+    config, shards, facts = read.config, read.shards, read.facts
+    if held:
+        shards, heldout = set_aside(held, shards, config, read.folder)
+        facts = facts | {"corpus": facts["corpus"] | {"heldout": heldout}}
+        note(f"Holding out {held}, in {heldout['file']}.")
+    else:
+        config = config.replace(holdout=0)
+    run, size = Run(config, shards, facts, read.folder, read.work), config.vocab_size
+    tokenizers = run.at_size(size) if size else train_at_shared_size(run)
+    note(f"The models are in {display_path(read.folder)}.")
+    return tokenizers
 
 
 def _repeatable(source: Any) -> str:
@@ -108,10 +135,12 @@ def _name_of(sources: Sequence[str]) -> str:
     return plain_name(stem.removesuffix("_filtered").strip("*"))
 
 
-def _read(corpus: Corpus, config: TrainConfig, work: Path) -> tuple[Shards, Record]:
-    options = config.model_dump(include=set(READING_OPTIONS))
+def _read(
+    corpus: Corpus, config: TrainConfig, work: Path, sampler: Sampler | None
+) -> tuple[Shards, Record]:
+    options = config.model_dump(include={*READING_OPTIONS, "group_by"})
     started, reading = time.perf_counter(), Reading(**options, announce=True)
-    batches = documents(corpus, reading)
+    batches = sampler.read(corpus, reading) if sampler else documents(corpus, reading)
     if config.sample < 1:
         batches = _sampled_sentences(batches, config.sample, config.seed)
     shards = spool(batches, work)

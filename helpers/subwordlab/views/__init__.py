@@ -14,10 +14,12 @@ if TYPE_CHECKING:
         plot_scripts,
         plot_sweep,
     )
-    from subwordlab.views._report import write_report
+    from subwordlab.views._report import write_comparison, write_report
+    from subwordlab.views._samples import telling_sentence
     from subwordlab.views._stepper import merge_stepper
     from subwordlab.views._tokens import compare_tokens, show_tokens
     from subwordlab.views._unicode import inspect_unicode
+    from subwordlab.views._workbench import workbench
 
 __all__ = [
     "compare_tokens",
@@ -31,6 +33,7 @@ __all__ = [
     "plot_scripts",
     "plot_sweep",
     "show_tokens",
+    "workbench",
     "write_report",
 ]
 

@@ -1,6 +1,7 @@
 """The look that every chart shares. Nothing here touches pyplot or matplotlib's settings."""
 
 import io
+import textwrap
 from collections.abc import Hashable, Iterable
 from functools import cache
 from typing import Any
@@ -11,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from subwordlab._base import LabError, language_name, suggest, warn
-from subwordlab.metrics import ILLUSTRATION
+from subwordlab._base import LabError, language_name, only_notes, suggest, warn
+from subwordlab.metrics import ILLUSTRATION, worst_losses
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#222222")
@@ -30,16 +31,30 @@ class Chart(Figure):
 
 
 def new_chart(width: float, height: float, title: str, table: pd.DataFrame) -> Chart:
-    """Return an empty chart with its title, and the caveat that the table carries."""
+    """Return an empty chart with its title, and the caveats that the table carries."""
+    caveats = [*_losses(table), *[ILLUSTRATION] * bool(table.attrs.get("illustration"))]
+    if table.attrs.get("model_labelled"):
+        caveats.append("Scored on short, model-labelled word lists: an illustration, not evidence.")
+    lines = [line for caveat in caveats for line in textwrap.wrap(caveat, int(width * 15))]
     layout = ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.09)
+    height += 0.15 * len(lines[1:])
     figure = Chart(figsize=(width, height), layout=layout, facecolor="white")
     figure.suptitle(title, x=0.008, ha="left", size=12.5, weight="bold", color=INK)
-    caveat = ILLUSTRATION if table.attrs.get("illustration") else None
-    if table.attrs.get("model_labelled"):
-        caveat = "Scored on short, model-labelled word lists: an illustration, not evidence."
-    if caveat:
-        figure.supxlabel(caveat, x=0.008, ha="left", size=8.5, style="italic", color=MUTED)
+    if lines:
+        look: dict[str, Any] = {"size": 8.5, "style": "italic", "color": MUTED}
+        figure.supxlabel("\n".join(lines), x=0.008, ha="left", **look)
     return figure
+
+
+def _losses(table: pd.DataFrame) -> list[str]:
+    if not (losses := worst_losses(table)):
+        return []
+    with only_notes(lambda _: False):  # the chart has given the key to its labels
+        names, languages = (labels(table[kind], kind) for kind in ("tokenizer", "language"))
+    return [
+        f"† {names[name]} loses text. In {languages[language]}: {cause}."
+        for name, (language, cause) in losses.items()
+    ]
 
 
 def tidy(axes: Axes, *, grid: bool = False) -> None:

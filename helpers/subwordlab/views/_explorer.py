@@ -8,7 +8,7 @@ from subwordlab.corpus.reading import Corpus
 from subwordlab.metrics import Texts, Tokenizers, named_tokenizers
 from subwordlab.tokenizer import Tokenizer, for_javascript, model_of
 from subwordlab.views._samples import gather, opening
-from subwordlab.views._tokens import plain_rows, token_row
+from subwordlab.views._tokens import plain_rows, tokens_data
 from subwordlab.views._view import View
 
 if TYPE_CHECKING:
@@ -40,9 +40,9 @@ def explore(
 def explorer_page(tokenizers: dict[str, Tokenizer], texts: Corpus, text: str | None) -> View:
     """Return the explorer with its own controls, and the models for the page to encode with."""
     start = _start(tokenizers, texts, text)
-    rows = [token_row(name, tok, start["text"]) for name, tok in tokenizers.items()]
+    first = tokens_data(tokenizers, start["text"])
     models = [for_javascript(model_of(tok)) for tok in tokenizers.values()]
-    return View("explorer", {**start, "rows": rows, "models": models}, plain_rows(rows))
+    return View("explorer", {**start, "first": first, "models": models}, plain_rows(first["rows"]))
 
 
 def _start(tokenizers: dict[str, Tokenizer], texts: Corpus, text: str | None) -> dict[str, Any]:

@@ -7,8 +7,9 @@ from typing import Any
 
 from subwordlab._base import LabError, require_text
 from subwordlab.tokenizer import Tokenizer, for_javascript, model_of
-from subwordlab.views._view import View
+from subwordlab.views._view import View, shorten
 
+_LONGEST_DRAWN = 120  # characters; the same limit is in static/lattice.js
 _UNKNOWN_PENALTY = 10  # both libraries score an unknown character this far below the rarest piece
 
 
@@ -19,15 +20,17 @@ def lattice(scores: Mapping[str, float] | Tokenizer, text: str) -> View:
     view, unless the tokenizer has a setting that the page's encoder lacks.
     """
     require_text(text)
+    drawn = text[:_LONGEST_DRAWN]
     if isinstance(scores, Mapping):
         table = _checked(scores)
         unknown = min(table.values()) - _UNKNOWN_PENALTY
-        best = _best_path(table, text, unknown)
+        best = _best_path(table, drawn, unknown)
         data = {"scores": list(table.items()), "unknown": unknown}
     else:
         tok = scores if isinstance(scores, Tokenizer) else Tokenizer(scores)
-        best, data = tok.tokenize(text), _of_tokenizer(tok, text)
-    return View("lattice", {"text": text, **data}, f"Best path for {text!r}: {' | '.join(best)}")
+        best, data = tok.tokenize(drawn), _of_tokenizer(tok, drawn)
+    plain = f"Best path for {shorten(text, _LONGEST_DRAWN)!r}: {' | '.join(best)}"
+    return View("lattice", {"text": text, **data}, plain)
 
 
 def _checked(scores: Mapping[str, float]) -> dict[str, float]:

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from subwordlab._base import LabError
-from subwordlab.metrics import NOT_SCRIPTS
+from subwordlab._base import LabError, warn
+from subwordlab.metrics import NOT_SCRIPTS, worst_losses
 from subwordlab.views._chart import (
     COLOURS,
     INK,
@@ -23,6 +23,7 @@ from subwordlab.views._chart import (
 )
 
 _HEADING: dict[str, Any] = {"size": 10.5, "weight": "bold", "color": INK}
+_LOSSY: dict[str, Any] = {"hatch": "////", "edgecolor": "white", "alpha": 0.55}
 
 TITLES = {
     "vocab_size": "Vocabulary size",
@@ -32,7 +33,8 @@ TITLES = {
     "split_word_rate": "Words split",
     "unknown_rate": "Unknown tokens",
     "byte_fallback_rate": "Byte-fallback tokens",
-    "round_trip_rate": "Sentences that round-trip",
+    "round_trip_rate": "Texts that round-trip",
+    "lost_rate": "Characters lost",
     "grapheme_cut_rate": "Cuts inside a grapheme",
     "vocab_use": "Vocabulary used",
     "renyi_efficiency": "Rényi efficiency",
@@ -51,6 +53,7 @@ def plot_metrics(table: pd.DataFrame, *, measures: str | Sequence[str] | None = 
     keys = ["tokenizer", "language"]
     check_table(table, "evaluate or morpheme_scores", keys)
     usual = [name for name in ("tokens_per_word", "premium", "f1") if name in table]
+    usual = [_drawable(table, name) for name in usual]
     chosen = [measures] if isinstance(measures, str) else list(measures or usual or ["tokens"])
     check_table(table, "evaluate or morpheme_scores", keys, chosen)
     names, languages = (
@@ -75,7 +78,11 @@ def plot_metrics(table: pd.DataFrame, *, measures: str | Sequence[str] | None = 
             bars = axes.barh(
                 range(len(row)), row.fillna(0), 0.7, color=COLOURS[number % len(COLOURS)]
             )
-            axes.bar_label(bars, [_shown(v, measure) for v in row], padding=3, size=9, color=INK)
+            lossy = worst_losses(table[table["language"] == language])
+            for name, bar in zip(names, bars, strict=True):
+                bar.set(**_LOSSY if name in lossy else {})
+            texts = [_shown(row[name], measure) + " †" * (name in lossy) for name in names]
+            axes.bar_label(bars, texts, padding=3, size=9, color=INK)
             axes.set(xlim=(0, 1.3 * (table[measure].fillna(0).max() or 1)), xticks=[])
             axes.set_title(languages[language], loc="left", size=9.5, color=MUTED, pad=4)
             if number == 0 and len(chosen) > 1:
@@ -164,6 +171,7 @@ def plot_scripts(table: pd.DataFrame) -> Figure:
 def plot_sweep(table: pd.DataFrame, *, measure: str = "tokens_per_word") -> Figure:
     """Draw the table of `size_sweep`: a measure against the size that each model really has."""
     check_table(table, "size_sweep", ["tokenizer", "language", "asked_size"], [measure])
+    measure = _drawable(table, measure)
     names, languages = (
         labels(table["tokenizer"], "tokenizer"),
         labels(table["language"], "language"),
@@ -197,6 +205,7 @@ def plot_sweep(table: pd.DataFrame, *, measure: str = "tokens_per_word") -> Figu
 def plot_mix(table: pd.DataFrame, *, measure: str = "tokens_per_word") -> Figure:
     """Draw the table of `language_mix`: what each language pays as one language's share grows."""
     check_table(table, "language_mix", ["varied", "share", "language"], [measure])
+    measure = _drawable(table, measure)
     if table["varied"].nunique() > 1:
         raise LabError("The table varies several languages. Draw one of them at a time.")
     languages = labels([*table["language"], *table["varied"]], "language")
@@ -213,6 +222,14 @@ def plot_mix(table: pd.DataFrame, *, measure: str = "tokens_per_word") -> Figure
     axes.legend(frameon=False, fontsize=9.5, labelcolor=INK)
     tidy(axes, grid=True)
     return figure
+
+
+def _drawable(table: pd.DataFrame, measure: str) -> str:
+    """Text without spaces has no tokens per word, so its charts show the bytes in a token."""
+    if measure == "tokens_per_word" and "bytes_per_token" in table and table[measure].isna().any():
+        warn("Some of the text has no spaces, so the chart shows bytes per token, not words.")
+        return "bytes_per_token"
+    return measure
 
 
 def _scale(axes: Axes, table: pd.DataFrame, measure: str) -> None:

@@ -1,8 +1,8 @@
-"""One self-contained HTML file: the live explorer, the measures and their figures."""
+"""One self-contained HTML file: the verdict, what it rests on, and the live explorer."""
 
 import base64
 import io
-import math
+from collections.abc import Iterable, Mapping
 from html import escape
 from pathlib import Path
 from string import Template
@@ -10,94 +10,135 @@ from string import Template
 import pandas as pd
 from matplotlib.figure import Figure
 
-from subwordlab._base import StrPath, language_name, write_text
-from subwordlab.corpus import starter_sentences
+from subwordlab._base import LabError, StrPath, language_name, write_text
+from subwordlab.corpus import Sample, starter_sentences
+from subwordlab.corpus.reading import Corpus
 from subwordlab.metrics import (
-    ILLUSTRATION,
+    ONE_MEASURE,
+    WITHIN_GROUPS,
+    Comparison,
     Texts,
     Tokenizers,
-    measure,
+    compare,
     named_tokenizers,
+    read_parallel,
     sentences_by_language,
     vocabulary_scripts,
+    with_groups,
 )
+from subwordlab.tokenizer import Tokenizer
 from subwordlab.views._explorer import explorer_page
-from subwordlab.views._plots import TITLES, plot_metrics, plot_scripts
+from subwordlab.views._plots import plot_scripts
+from subwordlab.views._report_tables import by_group, measures_table, ranking_table
+from subwordlab.views._samples import excerpts
 from subwordlab.views._view import asset
-
-# For each column: its format, and what it means.
-_MEASURES = {
-    "tokens_per_word": (".2f", "Tokens over words, as spaces divide them. Fewer is cheaper."),
-    "bytes_per_token": (".2f", "UTF-8 bytes over tokens. More is cheaper."),
-    "premium": (".2f", "Tokens over those that the same sentences need in English."),
-    "split_word_rate": (".1%", "The share of words that are cut at least once."),
-    "grapheme_cut_rate": (".1%", "The share of cuts that fall inside what reads as one character."),
-    "byte_fallback_rate": (".1%", "The share of tokens that are one byte of an unseen character."),
-    "unknown_rate": (".1%", "The share of tokens that lose their text."),
-    "round_trip_rate": (".1%", "The share of sentences that decode to what was encoded, in NFC."),
-    "vocab_use": (".1%", "The share of the vocabulary that this text uses."),
-    "renyi_efficiency": (".3f", "How evenly the tokens are used, from 0 to 1."),
-}
 
 
 def write_report(
-    tokenizers: Tokenizers, path: StrPath, *, texts: Texts | None = None, text: str | None = None
+    tokenizers: Tokenizers,
+    path: StrPath,
+    *,
+    texts: Texts | Iterable[str] | None = None,
+    text: str | None = None,
+    parallel: Corpus = None,
 ) -> Path:
     """Write one HTML file that compares tokenizers, and that needs no network or server.
 
-    It has the explorer, opened at `text`, and the measures of `evaluate` on `texts`, which is
-    {language: sentences}. The default is the starter corpus's held-out sentences, marked as an
-    illustration. The file holds the vocabularies and up to 200 of each language's sentences.
+    It ranks them on `texts`, {group: documents} that they were not trained on, and has the
+    explorer, opened at `text`. `parallel` adds each language's premium: it is {language:
+    translations}, what `read_parallel` takes, or True if `texts` are translations. With neither,
+    the figures are of the starter corpus, marked as an illustration, and there is no ranking.
+    The file holds the vocabularies and up to 200 sentences of each group.
     """
-    named = named_tokenizers(tokenizers)
-    given = starter_sentences(split="heldout") if texts is None else texts
-    sentences = sentences_by_language(given)
-    explorer = explorer_page(named, sentences, text)
-    table = measure(named, sentences, "en" if texts is None else None)
-    amounts = ", ".join(f"{language_name(k)} {len(rows):,}" for k, rows in sentences.items())
-    cautions = [ILLUSTRATION] if table.attrs["illustration"] else []
-    if len({tok.vocab_size for tok in named.values()}) > 1:
-        cautions.append("The vocabulary sizes differ, and a larger one needs fewer tokens.")
-    costs = plot_metrics(table, measures="tokens_per_word")
-    scripts = plot_scripts(vocabulary_scripts(named))
+    named, basis, no_ranking = named_tokenizers(tokenizers), [], ""
+    if parallel is True:
+        if texts is None:
+            raise LabError("parallel=True says that texts are translations. Give texts as well.")
+        texts, parallel = None, texts
+    sample = None if texts is None else Sample(sentences_by_language(with_groups(texts)))
+    translations = None if parallel is None or parallel is False else _translations(parallel)
+    if sample:
+        basis.append(f"{sample} as given.")
+    if translations:
+        basis.append(f"Parallel text in {', '.join(map(language_name, translations))}.")
+    if basis:
+        basis.append("The ranking holds only if the tokenizers were not trained on this text.")
+    else:
+        translations, basis = starter_sentences(split="heldout"), ["The starter corpus."]
+        no_ranking = "give texts or parallel, with text that the models have not seen"
+    comparison = compare(named, sample, translations, basis=" ".join(basis), no_ranking=no_ranking)
+    return write_comparison(comparison, path, text=text)
+
+
+def _translations(given: Corpus) -> dict[str, list[str]]:
+    files = isinstance(given, Mapping) and all(isinstance(v, str | Path) for v in given.values())
+    is_read = isinstance(given, Mapping) and not files
+    return sentences_by_language(given, "parallel") if is_read else read_parallel(given)
+
+
+def write_comparison(
+    comparison: Comparison,
+    path: StrPath,
+    *,
+    text: str | None = None,
+    shown: dict[str, Tokenizer] | None = None,
+) -> Path:
+    """The explorer has the compared tokenizers, or those to be `shown`."""
+    tokenizers = shown or comparison.tokenizers
+    samples = comparison.sample.texts
+    if comparison.groups is not None:  # translations stay whole, and so aligned
+        samples = {group: excerpts(documents) for group, documents in samples.items()}
+    others = [name for name in tokenizers if name not in comparison.tokenizers]
+    facts = [("Scored on", comparison.basis), *comparison.training]
+    facts += [("Not ranked", f"{', '.join(others)}, from earlier runs")] * bool(others)
+    ranked = list(comparison.ranking["tokenizer"])
+    scripts = plot_scripts(vocabulary_scripts(tokenizers))
     page = Template(asset("report.html")).substitute(
         style=asset("report.css"),
-        names=escape(", ".join(named)),
-        explorer=explorer._repr_html_(),
-        amounts=escape(amounts),
-        cautions="".join(f'<p class="caution">{escape(caution)}</p>' for caution in cautions),
-        costs=_image(costs, "Bars of tokens per word. The table below has the numbers."),
-        table=_table(table),
-        meanings="".join(
-            f"<dt>{TITLES[column]}</dt><dd>{meaning}</dd>"
-            for column, (_, meaning) in _MEASURES.items()
-            if column in table
-        ),
+        names=escape(", ".join(tokenizers)),
+        verdict=escape(comparison.verdict),
+        one_measure=ONE_MEASURE,
+        cautions="".join(f'<p class="caution">{escape(c)}</p>' for c in comparison.cautions),
+        ranking=ranking_table(comparison.ranking),
+        facts="".join(f"<dt>{escape(name)}</dt><dd>{escape(fact)}</dd>" for name, fact in facts),
+        models=_models(comparison),
+        groups=_groups(comparison.groups, ranked),
+        premiums=_premiums(comparison.premiums, ranked),
+        explorer=explorer_page(tokenizers, samples, text)._repr_html_(),
         scripts=_image(scripts, "Bars of each vocabulary's share of pieces in each script."),
     )
     return write_text(Path(path).expanduser(), page)
 
 
-def _table(table: pd.DataFrame) -> str:
-    columns = [column for column in _MEASURES if column in table]
-    head = "".join(f'<th scope="col">{TITLES[column]}</th>' for column in columns)
-    lines = [f"<thead><tr><td></td>{head}</tr></thead>"]
-    for language, rows in table.groupby("language", sort=False):
-        title = escape(language_name(language))
-        lines.append(f'<tbody><tr class="language"><th scope="rowgroup">{title}</th></tr>')
-        for row in rows.to_dict("records"):
-            cells = "".join(f"<td>{_number(row[c], _MEASURES[c][0])}</td>" for c in columns)
-            lines.append(f'<tr><th scope="row">{escape(row["tokenizer"])}</th>{cells}</tr>')
-        lines.append("</tbody>")
-    return f"<table>{''.join(lines)}</table>"
+def _models(comparison: Comparison) -> str:
+    cards, parts = {card.name: card for card in comparison.models}, []
+    for place, card in enumerate(cards[name] for name in comparison.ranking["tokenizer"]):
+        body = "<p>It is in memory, and has no file.</p>"
+        if card.source and card.load:
+            body = f'<p class="soft">{escape(card.source)}</p><pre>{escape(card.load)}</pre>'
+        summary = f"<summary><b>{escape(card.name)}</b> {escape(card.meaning)}.</summary>"
+        parts.append(f'<details class="model"{" open" * (place == 0)}>{summary}{body}</details>')
+    return "".join(parts)
 
 
-def _number(value: float, form: str) -> str:
-    """Format a measure, but never round a rate to none or all of the text when it is not."""
-    shown = "–" if math.isnan(value) else format(value, form)
-    if value not in (0, 1):
-        return {"0.0%": "&lt; 0.1%", "100.0%": "&gt; 99.9%"}.get(shown, shown)
-    return shown
+def _groups(table: pd.DataFrame | None, names: list[str]) -> str:
+    if table is None:
+        return ""
+    return (
+        "<h2>Group by group</h2><p>Each tokenizer's tokens, and its gap to the best in that group. "
+        f"{WITHIN_GROUPS}</p>{by_group(table, names, 'gap')}{measures_table(table)}"
+    )
+
+
+def _premiums(table: pd.DataFrame | None, names: list[str]) -> str:
+    if table is None:
+        return ""
+    base = escape(language_name(table.attrs["reference"]))
+    return (
+        f"<h2>What each language pays</h2><p>A premium is a language's tokens over those of "
+        f"{base}, for the same content. Read the tokens too: a premium also falls when {base} gets "
+        f"dearer.</p>{by_group(table, names, 'premium')}{measures_table(table)}"
+    )
 
 
 def _image(figure: Figure, description: str) -> str:

@@ -2,19 +2,19 @@
 
 import random
 from collections import Counter
-from collections.abc import Mapping
 from functools import reduce
 from operator import and_, or_
 from typing import TypedDict
 
 from subwordlab._base import language_name
-from subwordlab.corpus import starter_sentences
+from subwordlab.corpus import Sample, split_sentences, starter_sentences
 from subwordlab.corpus.reading import Corpus
-from subwordlab.metrics import sentences_by_language
+from subwordlab.metrics import sentences_by_language, with_groups
 from subwordlab.tokenizer import Tokenizer
+from subwordlab.views._tokens import LONGEST_DRAWN, drawn_part
 
-LONGEST_DRAWN = 2000  # characters; the same limit is in static/tokens.js
 _MOST_SAMPLES = 200
+_SHORT = 400  # characters
 
 
 class Samples(TypedDict):
@@ -27,20 +27,31 @@ def gather(tokenizers: dict[str, Tokenizer], texts: Corpus) -> list[Samples]:
     """Return each language's samples, from {language: sentences}, a list, a Dataset or None."""
     if texts is None:
         texts = starter_sentences(split="heldout")
-    elif "text" in getattr(texts, "columns", ()):
-        texts = {"Samples": texts["text"]}
-    elif not isinstance(texts, Mapping) and not hasattr(texts, "columns"):
-        texts = {"Samples": texts}
     groups = []
-    for language, sentences in sentences_by_language(texts).items():
+    for language, sentences in sentences_by_language(with_groups(texts, "Samples")).items():
         # Lists of one length get the same draw, so translations stay aligned.
         drawn = random.Random(0).sample(range(len(sentences)), min(len(sentences), _MOST_SAMPLES))
         kept = [sentences[i] for i in sorted(drawn) if sentences[i].strip()]
-        kept = kept or [next(filter(str.strip, sentences))]
-        scores = [disagreement(tokenizers, text[:LONGEST_DRAWN]) for text in kept]
+        kept = list(map(drawn_part, kept or [next(filter(str.strip, sentences))]))
+        scores = [disagreement(tokenizers, text) for text in kept]
         order = sorted(range(len(kept)), key=lambda i: -scores[i])
         groups.append(Samples(label=language_name(language, own=True), texts=kept, disputed=order))
     return groups
+
+
+def excerpts(documents: list[str]) -> list[str]:
+    """Return each short document whole, and the first few sentences of each long one."""
+    return [
+        part
+        for text in documents
+        for part in ([text] if len(text) <= _SHORT else split_sentences(drawn_part(text))[:5])
+    ]
+
+
+def telling_sentence(sample: Sample) -> str:
+    """Return a sentence of a handy length from the group that has the most text."""
+    texts = excerpts(max(sample.texts.values(), key=lambda texts: sum(map(len, texts))))
+    return min(texts[:_MOST_SAMPLES], key=lambda text: abs(len(text) - 50), default="")[:_SHORT]
 
 
 def disagreement(tokenizers: dict[str, Tokenizer], text: str) -> float:

@@ -1,6 +1,8 @@
 """Several tokenizers' tokens for one text: as a table, and as data for the page to draw."""
 
 import random
+import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,6 +12,8 @@ from subwordlab._base import LabError, note, require_text
 from subwordlab.metrics import Tokenizers, named_tokenizers
 from subwordlab.tokenizer import Tokenizer, model_of
 from subwordlab.views._view import View
+
+LONGEST_DRAWN = 2000  # characters; the same limit is in static/tokens.js
 
 
 def compare_tokens(
@@ -38,9 +42,8 @@ def show_tokens(tokenizers: Tokenizers, text: str | Iterable[str]) -> View:
 
     From a list of texts, one is drawn at random.
     """
-    named, chosen = named_tokenizers(tokenizers), _one_text(text)
-    rows = [token_row(name, tok, chosen) for name, tok in named.items()]
-    return View("tokens", {"text": chosen, "rows": rows}, plain_rows(rows))
+    data = tokens_data(named_tokenizers(tokenizers), _one_text(text))
+    return View("tokens", data, plain_rows(data["rows"]))
 
 
 def _one_text(text: str | Iterable[str]) -> str:
@@ -55,7 +58,26 @@ def _one_text(text: str | Iterable[str]) -> str:
     return text
 
 
-def token_row(name: str, tok: Tokenizer, text: str) -> dict[str, Any]:
+def tokens_data(tokenizers: dict[str, Tokenizer], text: str) -> dict[str, Any]:
+    """Count the tokens of the whole text, and describe those of the part that is drawn."""
+    drawn, rows = drawn_part(text), []
+    for name, tok in tokenizers.items():
+        kinds = Counter(_kind(tok, token_id) for token_id in tok.encode(text))
+        counts = {kind: kinds[kind] for kind in ("piece", "byte", "unknown")}
+        facts = {"name": name, "size": tok.vocab_size, "algorithm": tok.algorithm}
+        facts["suffix"] = model_of(tok).word_suffix
+        rows.append({**facts, "counts": counts, "tokens": _tokens(tok, drawn)})
+    return {"text": drawn, "length": len(text), "rows": rows}
+
+
+def drawn_part(text: str) -> str:
+    """Return a text, or the start of a long one up to a word's end, as static/tokens.js does."""
+    if len(text) <= LONGEST_DRAWN:
+        return text
+    return re.sub(r"(?<=\S)\s{1,50}\S{0,50}\Z", "", text[:LONGEST_DRAWN])
+
+
+def _tokens(tok: Tokenizer, text: str) -> list[dict[str, Any]]:
     """Describe a text's tokens, in the form that `encode` in encoder.js also gives."""
     tokens, covered = [], -1
     for token_id, (start, end) in zip(tok.encode(text), tok.spans(text), strict=True):
@@ -66,12 +88,16 @@ def token_row(name: str, tok: Tokenizer, text: str) -> dict[str, Any]:
             start, end = start - 1, start if content == b" " else end
         tokens.append({**describe(tok, token_id), "start": start, "end": end})
         covered = end
-    return {"name": name, "size": tok.vocab_size, "tokens": tokens}
+    return tokens
+
+
+def _kind(tok: Tokenizer, token_id: int) -> str:
+    return "unknown" if token_id == tok.unk_id else "byte" if token_id in tok.byte_ids else "piece"
 
 
 def describe(tok: Tokenizer, token_id: int) -> dict[str, Any]:
     """Return what the page tells about a token."""
-    kind = "unknown" if token_id == tok.unk_id else "byte" if token_id in tok.byte_ids else "piece"
+    kind = _kind(tok, token_id)
     return {
         "id": token_id,
         "piece": tok.vocab[token_id],
@@ -85,7 +111,8 @@ def plain_rows(rows: list[dict[str, Any]]) -> str:
     """Return a line for each tokenizer: its name, its count and its first tokens."""
     width, lines = max(len(row["name"]) for row in rows), []
     for row in rows:
-        pieces = [t["piece"].replace("\n", "↵").replace("\t", "⇥") for t in row["tokens"]]
-        listed = " ".join(pieces[:60]) + (" …" if len(pieces) > 60 else "")
-        lines.append(f"{row['name']:{width}} {len(pieces):3}  {listed}")
+        pieces = [t["piece"].replace("\n", "↵").replace("\t", "⇥") for t in row["tokens"][:60]]
+        count = sum(row["counts"].values())
+        listed = " ".join(pieces) + (" …" if count > len(pieces) else "")
+        lines.append(f"{row['name']:{width}} {count:3}  {listed}")
     return "\n".join(lines)

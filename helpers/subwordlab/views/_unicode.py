@@ -5,7 +5,7 @@ import unicodedata
 import regex
 
 from subwordlab._base import require_text
-from subwordlab.views._view import View
+from subwordlab.views._view import View, shorten
 
 _FORMS = ("NFC", "NFD", "NFKC", "NFKD")
 # A browser knows no character names, so the page takes along those that a reader is likely to type.
@@ -34,7 +34,8 @@ def inspect_unicode(text: str) -> View:
     names = {point: unicodedata.name(chr(point), "") for point in sorted(points)}
     graphemes = len(regex.findall(r"\X", text))
     plain = (
-        f"{text!r}: graphemes {graphemes}, code points {len(text)}, bytes {len(text.encode())}\n"
+        f"{shorten(text)!r}: graphemes {graphemes}, code points {len(text)}, "
+        f"bytes {len(text.encode())}\n"
         + ", ".join(
             f"{form} unchanged" if result == text else f"{form} {len(result)} code points"
             for form, result in forms.items()

@@ -8,13 +8,15 @@ from typing import Any
 
 # The files of static/ that each kind of view needs. The last defines `draw<Kind>(data)`.
 _PARTS = {
-    "explorer": ("base", "encoder", "align", "tokens", "vocabulary", "explorer"),
-    "lattice": ("base", "encoder", "lattice"),
+    "explorer": ("base", "heap", "encoder", "align", "cells", "tokens", "vocabulary", "explorer"),
+    "lattice": ("base", "heap", "encoder", "lattice"),
     "stepper": ("base", "stepper"),
-    "tokens": ("base", "align", "tokens"),
+    "tokens": ("base", "align", "cells", "tokens"),
     "unicode": ("base", "unicode"),
-    "vocabulary": ("base", "vocabulary"),
+    "workbench": ("base", "align", "cells", "tokens", "workbench"),
 }
+_LIVE_PARTS = ("base", "align", "cells", "tokens", "vocabulary", "workbench", "live")
+_NOT_MATHS = "tex2jax_ignore mathjax_ignore"
 
 
 @cache
@@ -25,7 +27,11 @@ def asset(name: str) -> str:
 
 
 class View:
-    """Draws itself in a notebook or a page; `print` gives a short text form."""
+    """Draws itself in a notebook or a page; `print` gives a short text form.
+
+    The text form is also in the HTML, and shows where scripts do not run, as in a notebook that
+    is not trusted.
+    """
 
     def __init__(self, kind: str, data: dict[str, Any], plain: str) -> None:
         self._kind, self._data, self._plain = kind, data, plain
@@ -34,21 +40,42 @@ class View:
         return self._plain
 
     def _repr_html_(self) -> str:
-        style, code = (
-            "".join(asset(f"{part}.{suffix}") for part in _PARTS[self._kind])
-            for suffix in ("css", "js")
-        )
-        payload = json.dumps(
-            {"style": style, "data": self._data},
-            ensure_ascii=False,
-            allow_nan=False,
-            separators=(",", ":"),
-        ).replace("<", "\\u003c")  # so that no text can end the script element
-        # The <pre> shows only where scripts do not run, as in a notebook that is not trusted.
+        style, code = _joined(_PARTS[self._kind])
+        payload = _json({"style": style, "data": self._data})
+        start = f'mount("{self._kind}", draw{self._kind.title()});'
         return (
-            f'<div class="swl-view swl-{self._kind} tex2jax_ignore mathjax_ignore">'
-            f"<pre>{escape(self._plain)}</pre>"
-            f'<script type="application/json">{payload}</script>'
-            f'<script>(() => {{\n"use strict";\n{code}\n'
-            f'mount("{self._kind}", draw{self._kind.title()});\n}})();</script></div>'
+            f'<div class="swl-view swl-{self._kind} {_NOT_MATHS}"><pre>{escape(self._plain)}</pre>'
+            f'<script type="application/json">{payload}</script>{_script(code, start)}</div>'
         )
+
+
+def shorten(text: str, limit: int = 200) -> str:
+    """Return the start of a text, for a view's text form."""
+    return text[:limit] + "…" * (len(text) > limit)
+
+
+def live_element(view: View, **facts: object) -> str:
+    """Return a view as an element with no script. It draws itself once `live_script` has run."""
+    payload = escape(_json({"kind": view._kind, "data": view._data, **facts}))
+    content = f"<pre>{escape(repr(view))}</pre>"
+    return f'<swl-live class="{_NOT_MATHS}" data-view="{payload}">{content}</swl-live>'
+
+
+def live_script() -> str:
+    """Return the script that teaches a page to draw those elements, now or whenever they come."""
+    style, code = _joined(_LIVE_PARTS)
+    return _script(code, f"defineLive({_json(style)});")
+
+
+def _joined(parts: tuple[str, ...]) -> tuple[str, str]:
+    style, code = ("".join(asset(f"{part}.{kind}") for part in parts) for kind in ("css", "js"))
+    return style, code
+
+
+def _script(code: str, start: str) -> str:
+    return f'<script>(() => {{\n"use strict";\n{code}\n{start}\n}})();</script>'
+
+
+def _json(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return text.replace("<", "\\u003c")  # so that no text can end the script element

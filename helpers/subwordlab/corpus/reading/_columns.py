@@ -20,6 +20,7 @@ _ABOUT_THE_TEXT = re.compile(
     r"(.*[_.])?(id|uuid|url|link|title|label|lang|language|corpus|date|author|category|split"
     r"|sentiment|rating|score)"
 )
+_GROUP_NAMES = ("language", "lang", "language_code", "lang_code", "locale", "corpus")
 _NUMBER = re.compile(r"(?=\D*\d)[\W\d_TZ]*|\w+://\S*|[0-9a-f-]{16,}")
 _SENTENCE_END = re.compile(r"(?<=\w)\W{0,3}[.!?।。！？][\"'”’]?$|[।。]$")
 _SHORT = 12  # a label or a name has fewer characters than this, on average
@@ -89,6 +90,16 @@ def text_column(table: Table, reading: Reading) -> str:
         choice = f"Reading the text of {table.label} from its column {name!r}{first}."
         reading.say(f"column {name}", choice)
     return name
+
+
+def group_column(table: Table, reading: Reading) -> str | None:
+    """Return the column that puts each row in a group, or None if the file is the group."""
+    known = {folded(name): name for name in table.names}
+    if reading.group_by is None:
+        return next((known[name] for name in _GROUP_NAMES if name in known), None)
+    if reading.group_by == "file" and "file" not in known:
+        return None
+    return find_column(table, reading.group_by, 'Give group_by a column, or "file".')
 
 
 def _plainest(table: Table) -> str:

@@ -66,6 +66,7 @@ class Reading:
     bad_bytes: str = "error"
     header: bool | None = None
     columns: Sequence[str] | None = None  # the names for a table that has no header
+    group_by: str | None = None  # a column, or "file"
     announce: bool = False  # give the account even if it holds no news
     may_be_empty: bool = False  # it is one part of a corpus
     account: Account = field(default_factory=Account)

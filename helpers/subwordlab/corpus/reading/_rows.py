@@ -9,7 +9,13 @@ from typing import Any
 
 from subwordlab._base import LabError
 from subwordlab.corpus.reading import _limits
-from subwordlab.corpus.reading._columns import chosen_rows, find_column, text_column, values_seen
+from subwordlab.corpus.reading._columns import (
+    chosen_rows,
+    find_column,
+    group_column,
+    text_column,
+    values_seen,
+)
 from subwordlab.corpus.reading._formats import file_tables
 from subwordlab.corpus.reading._objects import object_table
 from subwordlab.corpus.reading._reading import Columns, Reading, Table
@@ -28,14 +34,17 @@ def rows(
     reading: Reading,
     texts: Mapping[str, str | None] = _THE_TEXT,
     keep: Sequence[str] | None = (),
+    *,
+    grouped: bool = False,
 ) -> Iterator[Columns]:
     """Yield batches of rows in one pass, and then give the account.
 
     `texts` maps a name in the batch to a column of documents, where None is the text column. A row
     needs them all, and they come with LF line ends. `keep` lists other columns, or is None for all.
+    `grouped` adds each row's `group`, and the `group_column` that gave it, or None for its file.
     """
     for table in _tables(source, reading):
-        for batch in _rows_of(table, reading, texts, keep) if table.names else ():
+        for batch in _rows_of(table, reading, texts, keep, grouped) if table.names else ():
             reading.account.read += len(next(iter(batch.values())))
             yield batch
     if not reading.account.read and not reading.may_be_empty:
@@ -65,7 +74,11 @@ def _tables(source: Corpus, reading: Reading) -> Iterator[Table]:
 
 
 def _rows_of(
-    table: Table, reading: Reading, texts: Mapping[str, str | None], keep: Sequence[str] | None
+    table: Table,
+    reading: Reading,
+    texts: Mapping[str, str | None],
+    keep: Sequence[str] | None,
+    grouped: bool,
 ) -> Iterator[Columns]:
     wanted = {
         name: text_column(table, reading) if asked is None else find_column(table, asked, _CORRECT)
@@ -78,12 +91,18 @@ def _rows_of(
         )
     wanted |= {name: find_column(table, name, _CORRECT) for name in keep or ()}
     renamed = {name: f"original_{name}" for name in wanted} | {c: n for n, c in wanted.items()}
-    first = 1
-    for cells in chosen_rows(table, reading, list(wanted.values()), others=keep is None):
+    group = group_column(table, reading) if grouped else None
+    first, needed = 1, [*wanted.values(), *filter(None, [group])]
+    for cells in chosen_rows(table, reading, needed, others=keep is None):
         names = (
             {renamed.get(column, column): column for column in cells} if keep is None else wanted
         )
         batch = {name: cells[column] for name, column in names.items()}
+        ready, size = {*texts}, len(next(iter(cells.values())))
+        if grouped:
+            batch["group"] = list(map(_label, cells[group])) if group else [table.label] * size
+            batch["group_column"] = [group] * size
+            ready |= {"group", "group_column"}
         for name in texts:
             batch[name] = _cleaned(batch[name], table, reading, first)
             batch = _only(batch, batch[name])
@@ -91,11 +110,17 @@ def _rows_of(
             sound = [not (isinstance(cell, str) and BAD_BYTES in cell) for cell in batch[name]]
             reading.account.skip("bad bytes", sound.count(False))
             batch = _only(batch, sound)
-        first += len(next(iter(cells.values())))
+        first += size
         if any(batch.values()):
             yield batch | {
-                name: _repaired_cells(batch[name], reading) for name in batch if name not in texts
+                name: _repaired_cells(batch[name], reading) for name in batch if name not in ready
             }
+
+
+def _label(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
+    return "" if str(cell) in ("None", "nan", "<NA>") else str(cell)
 
 
 def _only(batch: Columns, chosen: Sequence[object]) -> Columns:

@@ -20,7 +20,9 @@ _METADATA = re.compile(r"\..+|__macosx|thumbs\.db|desktop\.ini|~\$.*|_success|ic
 _PAPERWORK = re.compile(  # with a language, as in README_ko.md or LICENSE.zh-CN.txt
     r"(readme|licen[cs]e|copying)(([._-][a-z]{2,3}([_-][a-z]{2,4})?)?\.(txt|md|rst))?", re.I
 )
-_RUN_FILE = re.compile(r".*_vocab_\d+(\.\d+)?\.(json|model|vocab\.txt|record\..*)|report\.html")
+_RUN_FILE = re.compile(
+    r".*_vocab_\d+(\.\d+)?\.(json|model|vocab\.txt|record\..*)|.*_heldout_\w{8}\.jsonl|report\.html"
+)
 _OURS = "workspace or run file"
 _FILE_NAME = re.compile(
     r".*\.(txt|text|csv|tsv|jsonl?|ndjson|parquet|gz|bz2|xz|zst|zip|tar|tgz)", re.I

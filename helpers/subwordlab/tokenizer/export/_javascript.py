@@ -4,35 +4,41 @@ import json
 import re
 from typing import Any
 
-from subwordlab.tokenizer._huggingface import steps_of
+from tokenizers.pre_tokenizers import ByteLevel
+
+from subwordlab.tokenizer._huggingface import SPACE_MARKING, steps_of
 from subwordlab.tokenizer._model import Model
-from subwordlab.tokenizer._pipeline import SPACE, TextRules
+from subwordlab.tokenizer._pipeline import TextRules
 from subwordlab.tokenizer._sentencepiece import UNUSED, USER_DEFINED, SentencePieceModel
 
 _KNOWN_STEPS = ("NFC", "NFD", "NFKC", "NFKD", "Lowercase", "StripAccents")
-_SPACE_MARKING = [
-    {"type": "Prepend", "prepend": SPACE},
-    {"type": "Replace", "pattern": {"String": " "}, "content": SPACE},
-]
+_FORMS = _KNOWN_STEPS[:4]
+# What a ByteLevel pre-tokenizer cuts with, unless it is told not to.
+_GPT2_PATTERN = r"'(?:[stmd]|re|ve|ll)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
+# What JavaScript lacks or reads otherwise: most escapes, flags, scripts, `++`, `[[`, anchors.
+_FOREIGN_SYNTAX = re.compile(
+    r"\\(?![pPsSrnt])\w|\(\?[^:=!]|\{[A-Za-z]{3}|(?:[*+?]|\d\})\+|\[\[|&&|(?<![\[\\])[$^.]"
+)
 
 
 def for_javascript(model: Model) -> dict[str, Any]:
     """Return the model, or {"beyond": the setting that the page's encoder lacks}."""
     if model.algorithm not in ("bpe", "unigram", "char"):
         return {"beyond": f"a {model.algorithm} model"}
-    if model.rules is None:
-        return {"beyond": "a text pipeline other than subwordlab's"}
-    own = (
-        _sentencepiece(model, model.rules)
-        if isinstance(model, SentencePieceModel)
-        else _huggingface(model)
-    )
+    if model.byte_level and model.algorithm == "bpe":
+        own = _byte_level(model)
+    elif model.rules is None:
+        return {"beyond": "a text pipeline other than subwordlab's or byte-level BPE"}
+    elif isinstance(model, SentencePieceModel):
+        own = _sentencepiece(model, model.rules)
+    else:
+        own = _huggingface(model)
     if "beyond" in own:
         return own
     return {
         "library": model.library,
         "algorithm": model.algorithm,
-        "form": model.rules.form,
+        "form": model.rules and model.rules.form,
         "vocab": model.vocab,
         "scores": model.scores,
         "unk": model.roles["unk"],
@@ -43,28 +49,78 @@ def for_javascript(model: Model) -> dict[str, Any]:
 
 def _huggingface(model: Model) -> dict[str, Any]:
     spec = json.loads(model.native.to_str())
-    learnt, steps = spec["model"], steps_of(spec["normalizer"])
-    cutter, *more_cutters = steps_of(spec["pre_tokenizer"])
+    steps, (cutter, *more_cutters) = steps_of(spec["normalizer"]), steps_of(spec["pre_tokenizer"])
+    if cutter["type"] == "Metaspace":  # our export, which marks the spaces in another way
+        steps = [*(step for step in steps if step["type"] != "Replace"), *SPACE_MARKING]
+        cutter, *more_cutters = more_cutters
     names = [step["type"] for step in steps[:-2]]
     obstacles = {
-        "this normaliser": steps[-2:] != _SPACE_MARKING or not set(names) <= set(_KNOWN_STEPS),
+        "this normaliser": steps[-2:] != SPACE_MARKING or not set(names) <= set(_KNOWN_STEPS),
         "this pre-tokenizer": more_cutters or cutter["behavior"] != "Isolated" or cutter["invert"],
-        "added tokens": any(not token["special"] for token in spec["added_tokens"]),
-        "BPE dropout": learnt.get("dropout"),
-        "word affixes": learnt.get("continuing_subword_prefix") or learnt.get("end_of_word_suffix"),
         "this handling of unknown text": model.roles["unk"] is None
-        or not learnt.get("fuse_unk", True)
+        or not spec["model"].get("fuse_unk", True)
         or len(model.byte_ids) not in (0, 256),
+    }
+    return _checked(spec, obstacles, names, [cutter.get("pattern", {}).get("Regex", "")])
+
+
+def _byte_level(model: Model) -> dict[str, Any]:
+    spec = json.loads(model.native.to_str())
+    *cutters, last = steps_of(spec["pre_tokenizer"]) or [{"type": None}]
+    patterns = [*map(_pattern_of, cutters), *[_GPT2_PATTERN] * last.get("use_regex", False)]
+    names, adds_space = (
+        [s["type"] for s in steps_of(spec["normalizer"])],
+        last.get("add_prefix_space"),
+    )
+    obstacles = {
+        "this normaliser": not set(names) <= set(_FORMS),
+        "this pre-tokenizer": last["type"] != "ByteLevel"
+        or not all(patterns)
+        or (cutters and adds_space),
+        "this handling of unknown text": spec["model"]["unk_token"]
+        and not set(ByteLevel.alphabet()) <= spec["model"]["vocab"].keys(),
+    }
+    added = [token["id"] for token in spec["added_tokens"]]
+    own = {"byteLevel": True, "addsSpace": adds_space, "added": added}
+    return _checked(spec, obstacles, names, patterns, **own)
+
+
+def _pattern_of(cutter: dict[str, Any]) -> str:
+    """Return a pattern whose matches a pre-tokenizer isolates, or "" if the page has no such."""
+    if cutter["type"] == "Digits":
+        return r"\p{N}" if cutter["individual_digits"] else r"\p{N}+"
+    if cutter["type"] != "Split" or cutter["behavior"] != "Isolated":
+        return ""
+
+    def in_either_case(group: re.Match[str]) -> str:
+        return re.sub("[a-z]", lambda c: f"[{c[0]}{c[0].upper()}]", f"(?:{group[1]})")
+
+    pattern = re.sub(r"\(\?i:([a-z'|]+)\)", in_either_case, cutter["pattern"].get("Regex", ""))
+    return "" if _FOREIGN_SYNTAX.search(pattern) else pattern
+
+
+def _checked(
+    spec: dict[str, Any],
+    obstacles: dict[str, Any],
+    steps: list[str],
+    patterns: list[str],
+    **own: Any,
+) -> dict[str, Any]:
+    learnt = spec["model"]
+    obstacles |= {
+        "added tokens": any(not token["special"] for token in spec["added_tokens"]),
+        "word affixes": learnt.get("continuing_subword_prefix") or learnt.get("end_of_word_suffix"),
     }
     for setting, present in obstacles.items():
         if present:
             return {"beyond": setting}
     return {
-        "steps": names,
-        "pattern": _javascript_pattern(cutter["pattern"]["Regex"]),
+        "steps": steps,
+        "patterns": list(map(_javascript_pattern, patterns)),
         "merges": [learnt["vocab"][piece] for pair in learnt.get("merges", []) for piece in pair],
         "wholeChunks": learnt.get("ignore_merges", False),
         "reserved": [],
+        **own,
     }
 
 
@@ -72,8 +128,8 @@ def _javascript_pattern(pattern: str) -> str:
     r"""JavaScript's \s is another set, and it refuses needless escapes such as \#."""
 
     def translated(escape: re.Match[str]) -> str:
-        if escape[1] == "s":
-            return r"\p{White_Space}"
+        if escape[1] in "sS":
+            return r"\p{White_Space}" if escape[1] == "s" else r"\P{White_Space}"
         return escape[0] if escape[1].isalnum() else rf"\u{{{ord(escape[1]):x}}}"
 
     return re.sub(r"\\(.)", translated, pattern, flags=re.DOTALL)

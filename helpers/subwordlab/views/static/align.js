@@ -31,11 +31,41 @@ function cellsOf(tokens, bounds) {
   return cells;
 }
 
-/** Cut the text wherever all the tokenizers do. Each block holds every tokenizer's cells there. */
-function blocksOf(text, rows) {
-  const bounds = graphemeBounds(text);
+/** What a cell's tokens spell, and whether that is the text: "same", "respelt" (in NFC), "changed" or "unknown". */
+function reading({ start, end, tokens }, characters, suffix) {
+  const typed = (start < 0 ? " " : "") + characters.slice(Math.max(0, start), end).join("");
+  const spelt = new TextDecoder("utf-8", { ignoreBOM: true }).decode(Uint8Array.from(tokens.flatMap((token) => token.bytes)));
+  const bare = suffix ? spelt.replaceAll(suffix, "") : spelt;
+  const change = tokens.some((token) => token.kind === "unknown") ? "unknown"
+    : bare === typed ? "same" : bare.normalize() === typed.normalize() ? "respelt" : "changed";
+  return { typed, spelt, change };
+}
+
+/** Cells with no tokens, for the text that no token covers. WordPiece implies a space between two words. */
+function droppedCells(cells, characters) {
+  const covered = new Set(cells.flatMap(({ start, end }) => Array.from({ length: end - start }, (_, i) => start + i)));
+  const dropped = [];
+  characters.forEach((character, i) => {
+    if (covered.has(i) || (character === " " && /\S/.test(characters[i - 1] ?? "") && /\S/.test(characters[i + 1] ?? ""))) return;
+    if (dropped.at(-1)?.end !== i) dropped.push({ start: i, tokens: [], cuts: new Set(), typed: "", change: "dropped" });
+    Object.assign(dropped.at(-1), { end: i + 1, typed: dropped.at(-1).typed + character });
+  });
+  return dropped;
+}
+
+/** Each tokenizer's cells, in order. */
+function cellsByRow(text, rows) {
+  const [bounds, characters] = [graphemeBounds(text), [...text]];
   const inText = ({ start, end }) => bounds.has(start) || (start === end && bounds.has(start - 1));
-  const cells = rows.flatMap(({ tokens }, row) => cellsOf(tokens.filter(inText), bounds).map((cell) => ({ ...cell, row })));
+  return rows.map(({ tokens, suffix }, row) => {
+    const cells = cellsOf(tokens.filter(inText), bounds).map((cell) => ({ ...cell, ...reading(cell, characters, suffix) }));
+    return [...cells, ...droppedCells(cells, characters)].map((cell) => ({ ...cell, row })).sort((a, b) => a.start - b.start);
+  });
+}
+
+/** Cut the text wherever all the tokenizers do. Each block holds every tokenizer's cells there. */
+function blocksOf(rows) {
+  const cells = rows.flat();
   const blocks = [];
   for (const cell of cells.sort((a, b) => a.start - b.start)) {
     if (!blocks.length || cell.start >= blocks.at(-1).end) blocks.push({ start: cell.start, end: cell.end, cells: [] });

@@ -6,12 +6,36 @@ function mount(kind, draw) {
     const host = source.parentElement;
     if (host.shadowRoot) continue;
     const { style, data } = JSON.parse(source.textContent);
-    const view = el("div.view", draw(data));
-    host.attachShadow({ mode: "open" }).append(el("style", style), view);
-    // Keys pressed in a view are not JupyterLab's or the book's shortcuts.
-    host.dataset.lmSuppressShortcuts = "true";
-    host.addEventListener("keydown", (event) => event.stopPropagation());
+    attach(host, style, draw(data));
   }
+}
+
+function attach(host, style, content) {
+  const view = el("div.view", content);
+  host.attachShadow({ mode: "open" }).append(el("style", style), view);
+  guardKeys(host);
+  return view;
+}
+
+/** Keys pressed in a view are not JupyterLab's or the book's shortcuts, except those that save and run. */
+function guardKeys(host) {
+  if (host.dataset.lmSuppressShortcuts) return;
+  host.dataset.lmSuppressShortcuts = "true";
+  const saves = (event) => (event.ctrlKey || event.metaKey) && event.keyCode === 83;
+  const runs = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey);
+  host.addEventListener("keydown", (event) => saves(event) || runs(event) || event.stopPropagation());
+  host.addEventListener("keydown", (event) => {
+    const cell = host.closest(".jp-Cell");
+    if (!cell || !(saves(event) || runs(event))) return;
+    // JupyterLab ignores these keys while a text box in an output has the focus, so its cell takes them.
+    event.preventDefault();
+    event.stopPropagation();
+    const typing = event.composedPath()[0];
+    cell.focus({ preventScroll: true });
+    const { key, code, keyCode, ctrlKey, metaKey, shiftKey, altKey } = event;
+    cell.dispatchEvent(new KeyboardEvent("keydown", { key, code, keyCode, ctrlKey, metaKey, shiftKey, altKey, bubbles: true, cancelable: true }));
+    if (saves(event)) typing.focus({ preventScroll: true });
+  }, { capture: true });
 }
 
 /** el("tag.class.class", {attribute: value, onevent: handler}, ...children) */
@@ -82,12 +106,13 @@ function textBox(label, value, changed, rows = 1) {
   return Object.assign(el("label.field", el("span.caption", label), box), { set });
 }
 
+const shortfall = (drawn, length) => length > drawn &&
+  el("p.notice", `Only the first ${commas(drawn)} of ${commas(length)} characters are drawn.`);
+
 /** The first `limit` characters of a text, and a notice if there were more. */
 function clipped(text, limit) {
   const characters = [...text];
-  const notice = characters.length > limit &&
-    el("p.notice", `Only the first ${commas(limit)} of ${commas(characters.length)} characters are drawn.`);
-  return [characters.slice(0, limit).join(""), notice];
+  return [characters.slice(0, limit).join(""), shortfall(limit, characters.length)];
 }
 
 const figure = (number, caption) => el("div.figure", el("b", commas(number)), el("span", caption));

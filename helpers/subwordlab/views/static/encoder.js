@@ -1,5 +1,6 @@
 // BPE and Unigram, giving the ids that the two libraries give. tokenizer/export writes the model.
 // Text is normalised, its spaces become ▁, it is cut into chunks, and each chunk into pieces.
+// Byte-level BPE, at the end, spells each chunk in bytes instead of marking its spaces.
 
 const STEPS = {
   Lowercase: (text) => Array.from(text, (character) => character.toLowerCase()).join(""), // no final ς
@@ -14,6 +15,7 @@ class Encoder {
     this.ids = new Map(model.vocab.map((piece, id) => [piece, id]));
     for (const id of model.reserved) this.ids.delete(model.vocab[id]);
     this.longest = model.vocab.reduce((most, piece) => Math.max(most, piece.length), 1);
+    this.patterns = (model.patterns ?? []).map((pattern) => new RegExp(pattern, "gu"));
     this.ranks = new Map(); // Hugging Face lists its merges in order, as pairs of ids
     for (let i = 0; i < model.merges?.length; i += 2) this.ranks.set(`${model.merges[i]} ${model.merges[i + 1]}`, i);
     this.round = this.spm ? Math.fround : (number) => number; // SentencePiece adds in float32
@@ -29,7 +31,7 @@ class Encoder {
 
   normalize(text) {
     const apply = (part) => this.model.steps.reduce((done, step) => STEPS[step]?.(done) ?? done.normalize(step), part);
-    const composed = text.normalize(this.model.form);
+    const composed = this.model.form ? text.normalize(this.model.form) : text;
     return this.spm ? Array.from(composed, apply).join("") : apply(composed); // SentencePiece has only a table
   }
 
@@ -38,7 +40,16 @@ class Encoder {
     const normal = this.normalize(text);
     if (!(this.spm ? text : normal)) return [];
     const marked = `▁${normal.replaceAll(" ", "▁")}`;
-    return this.spm ? [marked] : marked.split(new RegExp(`(${this.model.pattern})`, "u")).filter(Boolean);
+    return this.spm ? [marked] : this.split(marked);
+  }
+
+  /** Cut before and after each match of each pattern in turn. */
+  split(text) {
+    const cut = (part, pattern) => {
+      const edges = [0, ...[...part.matchAll(pattern)].flatMap((found) => [found.index, found.index + found[0].length])];
+      return edges.map((edge, i) => part.slice(edge, edges[i + 1])).filter(Boolean);
+    };
+    return this.patterns.reduce((parts, pattern) => parts.flatMap((part) => cut(part, pattern)), [text]);
   }
 
   /** The text's pieces. A run of characters that the vocabulary lacks is one piece. */
@@ -56,20 +67,28 @@ class Encoder {
   /** BPE: merge the pair that was learnt first, the leftmost among equals, until none is left. */
   merge(parts) {
     if (this.model.wholeChunks && this.ids.has(parts.join(""))) return [parts.join("")];
-    const rank = (i) => {
-      if (i < 0 || i + 1 >= parts.length) return Infinity;
-      if (!this.spm) return this.ranks.get(`${this.ids.get(parts[i])} ${this.ids.get(parts[i + 1])}`) ?? Infinity;
-      const id = this.ids.get(parts[i] + parts[i + 1]); // SentencePiece ranks a pair by the piece it makes
-      return id === undefined ? Infinity : -this.scoreOf(id);
+    const [before, after, queue] = [parts.map((_, i) => i - 1), parts.map((_, i) => i + 1), new Heap()];
+    const offer = (i) => {
+      const rank = parts[i] && parts[after[i]] && this.rank(parts[i], parts[after[i]]);
+      if (rank !== undefined) queue.push([rank, i, parts[i] + parts[after[i]]]);
     };
-    const ranks = parts.map((_, i) => rank(i));
-    for (;;) {
-      const best = ranks.reduce((least, value, i) => (value < ranks[least] ? i : least), 0);
-      if (ranks[best] === Infinity) return parts;
-      parts.splice(best, 2, parts[best] + parts[best + 1]);
-      ranks.splice(best, 2, rank(best));
-      if (best > 0) ranks[best - 1] = rank(best - 1);
+    parts.forEach((_, i) => offer(i));
+    while (queue.size) {
+      const [, i, joined] = queue.pop();
+      if (!parts[i] || !parts[after[i]] || parts[i] + parts[after[i]] !== joined) continue; // one of them has merged since
+      [parts[i], parts[after[i]]] = [joined, undefined];
+      after[i] = after[after[i]];
+      before[after[i]] = i;
+      offer(before[i]);
+      offer(i);
     }
+    return parts.filter(Boolean);
+  }
+
+  rank(left, right) {
+    if (!this.spm) return this.ranks.get(`${this.ids.get(left)} ${this.ids.get(right)}`);
+    const id = this.ids.get(left + right); // SentencePiece ranks a pair by the piece it makes
+    return id === undefined ? id : -this.scoreOf(id);
   }
 
   /** Unigram: the path with the highest sum of scores. Among equals, the one found first stays. */
@@ -108,6 +127,21 @@ class Encoder {
     return origins;
   }
 
+  /** A text as this vocabulary would write it. */
+  spell(text) {
+    return text.replaceAll(" ", "▁");
+  }
+
+  /** How many tokens of each kind a text has. It is far quicker than `encode`. */
+  counts(text) {
+    const counts = { piece: 0, byte: 0, unknown: 0 };
+    for (const piece of this.pieces(text)) {
+      if (this.ids.has(piece) || !this.byteOf.size) counts[(this.ids.get(piece) ?? this.model.unk) === this.model.unk ? "unknown" : "piece"]++;
+      else counts.byte += new TextEncoder().encode(piece).length;
+    }
+    return counts;
+  }
+
   describe(id) {
     const piece = this.model.vocab[id];
     const kind = id === this.model.unk ? "unknown" : this.byteOf.has(id) ? "byte" : "piece";
@@ -115,7 +149,7 @@ class Encoder {
     return { id, piece, bytes, score: kind === "piece" ? this.scoreOf(id) : null, kind };
   }
 
-  /** The text's tokens, in the form that `token_row` in _tokens.py also gives. */
+  /** The text's tokens, in the form that `_tokens` in _tokens.py also gives. */
   encode(text) {
     const origins = this.origins(text);
     const origin = (i) => origins[i] ?? origins.at(-1);
@@ -129,3 +163,48 @@ class Encoder {
     });
   }
 }
+
+// GPT-2 writes a printable byte as itself, and the others as U+0100 onwards.
+const BYTE_LETTERS = [];
+for (let byte = 0, spare = 0x100; byte < 256; byte++) {
+  const printable = (byte > 0x20 && byte < 0x7f) || (byte > 0xa0 && byte !== 0xad);
+  BYTE_LETTERS.push(String.fromCharCode(printable ? byte : spare++));
+}
+
+class ByteEncoder extends Encoder {
+  spell(text) {
+    return utf8(text).map((byte) => BYTE_LETTERS[byte]).join("");
+  }
+
+  addsSpace(normal) {
+    return this.model.addsSpace && normal && !normal.startsWith(" ");
+  }
+
+  chunks(text) {
+    const normal = this.normalize(text);
+    return this.split(this.addsSpace(normal) ? ` ${normal}` : normal);
+  }
+
+  /** A byte that the vocabulary lacks is dropped, as the library drops it. */
+  pieces(text) {
+    return this.chunks(text).flatMap((chunk) => this.merge([...this.spell(chunk)].filter((letter) => this.ids.has(letter))));
+  }
+
+  describe(id) {
+    const piece = this.model.vocab[id];
+    const bytes = this.model.added.includes(id) ? utf8(piece) : [...piece].map((letter) => BYTE_LETTERS.indexOf(letter));
+    return { ...super.describe(id), bytes };
+  }
+
+  encode(text) {
+    const normal = this.normalize(text);
+    const characters = this.origins(text).slice(this.addsSpace(normal) ? 0 : 1);
+    const origins = [...(this.addsSpace(normal) ? ` ${normal}` : normal)].flatMap((character, i) =>
+      [...this.spell(character)].filter((letter) => this.ids.has(letter)).map(() => characters[i] ?? characters.at(-1)));
+    let next = 0;
+    return this.pieces(text).map((piece) =>
+      ({ ...this.describe(this.ids.get(piece)), start: origins[next][0], end: origins[(next += piece.length) - 1][1] }));
+  }
+}
+
+const encoderFor = (model) => (model.byteLevel ? new ByteEncoder(model) : new Encoder(model));

@@ -124,10 +124,8 @@ function drawLattice({ text, model, scores, unknown, chunks, beyond }) {
   const encoder = model && new Encoder(model);
   const table = encoder ? new Map([...encoder.ids].map(([piece, id]) => [piece, encoder.scoreOf(id)])) : new Map(scores);
   if (beyond) {
-    const [, notice] = clipped(chunks.join(""), 120);
-    let room = 120;
-    const shown = chunks.map((chunk) => [...chunk].filter(() => room-- > 0).join(""));
-    return [notice, drawPaths(shown, table, unknown), el("p.soft", `The text is fixed here, because this page cannot apply ${beyond}.`)];
+    const [, notice] = clipped(text, 120);
+    return [notice, drawPaths(chunks, table, unknown), el("p.soft", `The text is fixed here, because this page cannot apply ${beyond}.`)];
   }
   const output = el("div.stack");
   const box = textBox("Text to cut", text, (typed) => {

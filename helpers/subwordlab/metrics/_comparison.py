@@ -1,0 +1,186 @@
+"""A whole comparison, in the words and tables that the terminal, the JSON and the report share."""
+
+import json
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from subwordlab._base import language_name, progress
+from subwordlab.corpus import Sample
+from subwordlab.metrics._evaluate import measure
+from subwordlab.metrics._inputs import ILLUSTRATION, reference_language
+from subwordlab.metrics._loss import Encoded, encoded
+from subwordlab.metrics._model_card import ModelCard, model_card
+from subwordlab.metrics._rank import BEST, LOSES, TIE, ranking
+from subwordlab.tokenizer import Tokenizer
+
+ONE_MEASURE = (
+    "Fewer tokens is one measure: it makes text cheaper and quicker, but it is not model quality."
+)
+WITHIN_GROUPS = (
+    "These figures compare tokenizers within a group. Only parallel text compares languages."
+)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`groups` and `premiums` have the columns of both `evaluate` and `rank`."""
+
+    tokenizers: dict[str, Tokenizer]
+    sample: Sample
+    verdict: str
+    cautions: list[str]
+    basis: str  # what was scored, and where it came from
+    ranking: pd.DataFrame
+    groups: pd.DataFrame | None
+    premiums: pd.DataFrame | None
+    models: list[ModelCard]
+
+    @property
+    def training(self) -> list[tuple[str, str]]:
+        """Each different corpus and set of settings, under a label that says whose it is."""
+        lines = []
+        for label, field in (("Corpus", "corpus"), ("Settings", "settings_text")):
+            owners: dict[str, list[str]] = {}
+            for card in self.models:
+                owners.setdefault(getattr(card, field), []).append(card.name)
+            for value, names in owners.items():
+                whose = f" of {listed(names)}" * (len(owners) > 1)
+                lines += [(label + whose, value)] if value else []
+        return lines
+
+    def as_dict(self) -> dict[str, Any]:
+        def rows(table: pd.DataFrame | None, label: str = "language") -> list[dict[str, Any]]:
+            named = None if table is None else table.rename(columns={"language": label})
+            return [] if named is None else json.loads(named.to_json(orient="records"))
+
+        winners = self.ranking.loc[self.ranking["verdict"].isin([BEST, TIE]), "tokenizer"]
+        return {
+            "verdict": self.verdict,
+            "best": list(winners),
+            "cautions": [ONE_MEASURE, *self.cautions],
+            "basis": self.basis,
+            "ranking": rows(self.ranking),
+            "groups": rows(self.groups, "group"),
+            "premiums": rows(self.premiums),
+            "models": [vars(card) for card in self.models],
+        }
+
+
+def compare(
+    tokenizers: dict[str, Tokenizer],
+    sample: Sample | None,
+    parallel: dict[str, list[str]] | None,
+    *,
+    basis: str,
+    no_ranking: str = "",
+    stand_ins: dict[str, Tokenizer] | None = None,
+) -> Comparison:
+    """Compare on `sample`, or on the parallel text if there is no other.
+
+    `no_ranking` says why the text cannot decide. `stand_ins` are scored in place of the tokenizers.
+    """
+    scored, decisive = stand_ins or tokenizers, sample or Sample(parallel or {})
+    if not (no_ranking or decisive.can_rank):
+        no_ranking = f"there is too little text, {decisive}. Give ten different documents or more"
+    groups = premiums = None
+    if parallel:
+        base = reference_language(parallel, None)
+        premiums, totals = _by_group(scored, parallel, base, bool(sample) or not no_ranking)
+    if sample:
+        groups, totals = _by_group(scored, sample.texts, None, not no_ranking)
+    overall = ranking(scored, totals, judge=not no_ranking)
+    tables = [table for table in (groups, premiums) if table is not None]
+    cautions = [*_losses(overall), *_upsets(overall, tables[0])]
+    if overall["vocab_size"].nunique() > 1:
+        cautions.append("The vocabulary sizes differ, and a larger one needs fewer tokens.")
+    cautions += [ILLUSTRATION] * any(table.attrs["illustration"] for table in tables)
+    verdict = f"No ranking is possible: {no_ranking}." if no_ranking else _verdict(overall)
+    cards = [model_card(name, tok) for name, tok in tokenizers.items()]
+    return Comparison(
+        tokenizers, decisive, verdict, cautions, basis, overall, groups, premiums, cards
+    )
+
+
+def _by_group(
+    tokenizers: dict[str, Tokenizer], texts: dict[str, list[str]], base: str | None, judge: bool
+) -> tuple[pd.DataFrame, dict[str, Encoded]]:
+    """Return the figures of each group, and each tokenizer's encoding of all the groups."""
+    ready: dict[tuple[str, str], Encoded] = {}
+    ranks = []
+    with progress("Scoring", total=len(texts), unit="group") as bar:
+        for group, own in texts.items():
+            results = {name: encoded(tok, own) for name, tok in tokenizers.items()}
+            ready |= {(name, group): result for name, result in results.items()}
+            table = ranking(tokenizers, results, judge=judge and Sample({group: own}).can_rank)
+            ranks.append(table.assign(language=group, documents=len(own)))
+            bar.update()
+        measures = measure(tokenizers, texts, base, ready)
+    table = pd.concat(ranks).merge(measures.drop(columns=["vocab_size", "tokens"]))
+    table.attrs = measures.attrs
+    return table, {name: sum((ready[name, g] for g in texts), Encoded()) for name in tokenizers}
+
+
+def gap_text(gap: float) -> str:
+    """Write a gap with its sign, and with a second decimal where one would show none."""
+    if math.isnan(gap) or gap == 0:
+        return "0" if gap == 0 else ""
+    return format(gap, "+.2%" if abs(gap) < 0.001 else "+.1%")
+
+
+def interval_text(low: float, high: float) -> str:
+    return f"{gap_text(low)} to {gap_text(high)}" if low < high else ""
+
+
+def listed(names: "pd.Series | list[str]") -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _verdict(table: pd.DataFrame) -> str:
+    first, whole = table.iloc[0], table[table["verdict"] != LOSES]
+    winners = whole.loc[whole["verdict"].isin([BEST, TIE]), "tokenizer"]
+    if len(table) == 1:
+        return f"{first.tokenizer} needs {first.tokens:,} tokens. There is no other to rank."
+    if whole.empty:
+        return f"None wins, since each loses text. {first.tokenizer} needs the fewest tokens."
+    if len(whole) == 1:
+        return f"{first.tokenizer} wins: it is the only one that keeps all the text."
+    among = " among those that keep all the text" * (len(whole) < len(table))
+    opening = f"{first.tokenizer} needs the fewest tokens{among}."
+    if len(winners) > 1:
+        opening = f"{listed(winners)} tie for the fewest tokens{among}: choose on other grounds."
+    if len(winners) == len(whole):
+        return opening
+    near = whole[~whole["tokenizer"].isin(winners)].iloc[0]
+    gap, low, high = (gap_text(g).lstrip("+") for g in (near.gap, near.gap_low, near.gap_high))
+    return f"{opening} The next, {near.tokenizer}, needs {gap} more (95% interval {low} to {high})."
+
+
+def _losses(table: pd.DataFrame) -> list[str]:
+    """Name those that lose text, and say so where one would otherwise have won."""
+    said = []
+    for cause, rows in table[table["verdict"] == LOSES].groupby("loss", sort=False):
+        verb, gap = "loses" if len(rows) == 1 else "lose", rows["gap"].iloc[0]
+        tempting = (
+            f" So it cannot win, though it needs {gap_text(-gap)[1:]} fewer tokens."
+            if gap < 0 and len(rows) == 1
+            else ""
+        )
+        said.append(f"{listed(rows['tokenizer'])} {verb} text: {cause}.{tempting}")
+    return said
+
+
+def _upsets(overall: pd.DataFrame, groups: pd.DataFrame) -> list[str]:
+    """Name the groups in which another tokenizer beats the one at the top."""
+    if overall["verdict"].iloc[0] not in (BEST, TIE):
+        return []
+    top, upsets = overall["tokenizer"].iloc[0], []
+    for group, rows in groups.groupby("language", sort=False):
+        if (own := rows[rows["tokenizer"] == top].iloc[0]).gap_low > 0:
+            gap, best = gap_text(own.gap).lstrip("+"), rows["tokenizer"].iloc[0]
+            upsets.append(f"{gap} more than {best} for {language_name(str(group))}")
+    upsets[4:] = [f"more in {len(upsets) - 4} other groups"] * (len(upsets) > 4)
+    return [f"The groups disagree: {top} needs {listed(upsets)}."] if upsets else []

@@ -1,0 +1,101 @@
+"""What the workbench does with its settings: train a small model, and score it."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import accumulate, chain
+from typing import Any
+
+from subwordlab._base import language_name
+from subwordlab.corpus import Sample, is_from_starter
+from subwordlab.metrics import ILLUSTRATION, loss_on
+from subwordlab.tokenizer import TextRules, Tokenizer
+from subwordlab.training import train_quickly
+from subwordlab.views._tokens import plain_rows, tokens_data
+from subwordlab.views._view import View
+
+SIZES = (500, 750, 1000, 1500, 2000, 3000, 4000)
+ALGORITHMS = {"BPE": "bpe_huggingface", "Unigram": "unigram_huggingface"}
+NORMALISATIONS = {
+    "NFC": TextRules(),
+    "NFKC": TextRules("NFKC"),
+    "lower case": TextRules(lowercase=True),
+    "accents stripped": TextRules(strip_accents=True),
+}
+_TRAINING_BYTES = 90_000  # Unigram trains on this much in about a second
+
+
+@dataclass(frozen=True)
+class Recipe:
+    mix: tuple[int, ...]  # a weight for each language
+    size: int = 2000
+    algorithm: str = "BPE"
+    normalisation: str = "NFC"
+
+
+class Bench:
+    """Trains and scores a recipe, and remembers the last few."""
+
+    def __init__(
+        self, training: dict[str, list[str]], scoring: dict[str, list[str]], base: str | None
+    ) -> None:
+        self.training, self.scoring, self._base = training, scoring, base
+        self.opening = Recipe((50,) * len(training))
+        self._outcome = lru_cache(64)(self._train)
+        self._before = [cost["tokens"] for cost in self._outcome(self.opening)[1]["costs"]]
+        self._is_starter = is_from_starter(t for texts in scoring.values() for t in texts[:50])
+
+    def tour(self) -> dict[str, Recipe]:
+        """Return recipes that each differ from the opening one in one thing."""
+        first, (language, *others) = self.opening, self.training
+        alone = {f"{language} only": replace(first, mix=(1, *[0] * len(others)))} if others else {}
+        return {
+            "To start with": first,
+            f"{SIZES[0]} pieces": replace(first, size=SIZES[0]),
+            f"{SIZES[-1]:,} pieces": replace(first, size=SIZES[-1]),
+            **alone,
+            "Unigram": replace(first, algorithm="Unigram"),
+            "Accents stripped": replace(first, normalisation="accents stripped"),
+        }
+
+    def view(self, text: str, recipes: dict[str, Recipe]) -> View:
+        scenes = []
+        for label, recipe in recipes.items():
+            tok, facts = self._outcome(recipe)
+            scenes.append({"label": label, **facts, **tokens_data({recipe.algorithm: tok}, text)})
+        costs = ", ".join(f"{cost['name']} {cost['tokens']:,}" for cost in scenes[0]["costs"])
+        plain = f"{scenes[0]['recipe']}\n{plain_rows(scenes[0]['rows'])}\nHeld-out tokens: {costs}"
+        base, caution = self._base and language_name(self._base), ILLUSTRATION * self._is_starter
+        data = {"scenes": scenes, "before": self._before, "base": base, "caution": caution}
+        return View("workbench", data, plain)
+
+    def _train(self, recipe: Recipe) -> tuple[Tokenizer, dict[str, Any]]:
+        parts = {
+            language: _first_bytes(texts, _TRAINING_BYTES * weight // sum(recipe.mix))
+            for (language, texts), weight in zip(self.training.items(), recipe.mix, strict=True)
+        }
+        variant, rules = ALGORITHMS[recipe.algorithm], NORMALISATIONS[recipe.normalisation]
+        tok = train_quickly(list(chain.from_iterable(parts.values())), variant, recipe.size, rules)
+        tokens = {name: sum(map(len, tok.encode(texts))) for name, texts in self.scoring.items()}
+        costs = [
+            {
+                "name": language_name(name),
+                "tokens": tokens[name],
+                "premium": self._base and tokens[name] / tokens[self._base],
+                "loss": loss_on(tok, texts),
+            }
+            for name, texts in self.scoring.items()
+        ]
+        short = " (the text gives no more)" * (tok.vocab_size < recipe.size)
+        sizes = {language: Sample({language: part}).size for language, part in parts.items()}
+        mix = ", ".join(f"{size / 1000:.2g} KB of {name}" for name, size in sizes.items() if size)
+        said = f"{recipe.algorithm}, {tok.vocab_size:,} pieces{short}, {recipe.normalisation}."
+        return tok, {"recipe": f"{said} Trained on {mix}.", "costs": costs}
+
+
+def _first_bytes(texts: list[str], budget: int) -> list[str]:
+    starts = accumulate((len(text.encode()) for text in texts), initial=0)
+    return [
+        text.encode()[: budget - start].decode(errors="ignore")
+        for text, start in zip(texts, starts, strict=False)
+        if start < budget
+    ]
