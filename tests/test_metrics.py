@@ -61,6 +61,7 @@ def test_every_measure_by_hand():
             "grapheme_cut_rate": 0,
             "vocab_use": 6 / 7,
             "renyi_efficiency": math.log((2 / 7) ** 2.5 + 5 * (1 / 7) ** 2.5, 6) / -1.5,
+            "lost_rate": 1 / 12,
         }
     )
 
@@ -122,7 +123,7 @@ def test_without_english_the_reference_is_said(capsys):
 
 def test_sizes_that_differ_are_noted(capsys):
     swl.evaluate({"a": unigram("a"), "b": unigram("b")}, {"en": "a b"})
-    assert capsys.readouterr().err == ""
+    assert "sizes differ" not in capsys.readouterr().err
     swl.evaluate({"a": unigram("a"), "b": unigram("a", "b")}, {"en": "a b"})
     assert "sizes differ (a 3, b 4)" in capsys.readouterr().err
 
