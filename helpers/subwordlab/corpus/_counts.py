@@ -43,13 +43,17 @@ class Shards:
 
     def without(self, texts: set[str]) -> "Shards":
         """Rewrite the shards less these documents, whatever white space is around them."""
-        size, unwanted = 0, sorted(texts)
-        for path in self.paths:
+        unwanted = sorted(texts)
+
+        def rewrite(path: Path) -> int:
             shard = read_shard(path.read_bytes())
             kept = shard.filter(~shard.str.strip_chars(_BLANKS).is_in(unwanted))
-            size += int(kept.str.len_bytes().cast(pl.Int64).sum())
             if len(kept) < len(shard):
                 _save(kept.to_frame(), path)
+            return int(kept.str.len_bytes().cast(pl.Int64).sum())
+
+        with ThreadPoolExecutor(2) as pool:
+            size = sum(pool.map(rewrite, self.paths))
         return Shards(self.paths, size, f"{self.fingerprint} less {fingerprint([unwanted])}")
 
 

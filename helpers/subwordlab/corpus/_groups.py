@@ -184,6 +184,8 @@ def _group_name(cell: str, column: str | None) -> str:
 
 def _main_script(text: str) -> str:
     """Return the script that has most of the bytes at a text's start. Kana make Han Japanese."""
+    if text.isascii():
+        return "Latin" if text.lower() != text.upper() else "No letters"
     weights: Counter[str] = Counter()
     for character, times in Counter(text[:500]).items():
         if character.isalpha():

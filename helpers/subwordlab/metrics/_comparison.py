@@ -124,10 +124,10 @@ def _by_group(
 
 
 def gap_text(gap: float) -> str:
-    """Write a gap with its sign, and with a second decimal where one would show none."""
+    """Write a gap with its sign, and with more decimals where one would show none."""
     if math.isnan(gap) or gap == 0:
         return "0" if gap == 0 else ""
-    return format(gap, "+.2%" if abs(gap) < 0.001 else "+.1%")
+    return f"{gap:+.{max(1, -math.floor(math.log10(abs(100 * gap))))}%}"
 
 
 def interval_text(low: float, high: float) -> str:
