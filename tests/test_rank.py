@@ -52,6 +52,17 @@ def test_the_bootstrap_is_paired():
     ]
 
 
+def test_copies_are_no_more_evidence(four, texts):
+    once, often = (rank(four, texts["en"][:10] * times) for times in (1, 30))
+    assert list(often.tokens) == list(30 * once.tokens)
+    assert list(often.gap_low) == pytest.approx(list(once.gap_low))
+
+
+def test_a_path_is_not_scored_as_text(four):
+    with pytest.raises(swl.LabError, match="load_corpus"):
+        rank(four, "test.csv")
+
+
 def test_equals_are_seldom_told_apart():
     dice, equals = random.Random(0), {"ab": letters("ab"), "cd": letters("cd")}
     draws = ([" ".join(dice.choices(["ab", "cd"], k=30)) for _ in range(10)] for _ in range(100))
@@ -152,6 +163,15 @@ def test_compare_ranks_nothing_on_text_that_cannot_decide(run_dir, capsys, words
         and found["verdict"].startswith("No ranking")
         and why in found["verdict"]
     )
+
+
+def test_compare_knows_one_training_file_and_a_starved_model(tmp_path, capsys):
+    files = [tmp_path / "a.txt", tmp_path / "b.txt"]
+    for number, file in enumerate(files):
+        file.write_text("\n".join(chr(0x4E00 + 200 * number + i) * 3 for i in range(200)), "utf-8")
+    swl.train(files, variants=["bpe_huggingface"], vocab_size=670, out=tmp_path / "run")
+    found = compare(capsys, tmp_path / "run", "--corpus", files[1])
+    assert "training text" in found["verdict"] and "hardly any room" in found["cautions"][-1]
 
 
 def test_compare_refuses_an_option_that_would_do_nothing(run_dir, capsys):

@@ -167,3 +167,8 @@ def test_with_nothing_held_out_there_is_no_ranking(sentences, tmp_path, capsys, 
     said = command(capsys, file, *words, *FLAGS, "--variant", "bpe_spm", "--out", tmp_path / "run")
     assert said.startswith("No ranking is possible") and why in said
     assert "training text" in said and "fewest" not in said
+
+
+def test_documents_too_long_to_score_are_mentioned(sentences, tmp_path, capsys):
+    file = write(tmp_path / "a.txt", [*sentences["en"], " ".join(sentences["en"] * 9)])
+    assert "over 60 KB (90% of the text) are not scored" in command(capsys, file, *FLAGS)

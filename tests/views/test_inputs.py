@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import re
 from collections import Counter
 
 import pandas as pd
@@ -99,3 +100,21 @@ def test_a_draw_of_parallel_samples_stays_aligned(four):
 def test_bad_input_is_refused(four, call, message):
     with pytest.raises(swl.LabError, match=message):
         call(four)
+
+
+def test_the_workbench_gives_a_small_groups_spare_bytes_to_the_others():
+    starter = swl.corpus.starter_sentences()
+    view = swl.views.workbench({"bn": starter["bn"], "en": starter["en"][:12]})
+    bengali, english = map(float, re.findall(r"([\d.]+) KB", data_of(view)["scenes"][0]["recipe"]))
+    assert english < 2 and bengali + english == pytest.approx(90, abs=0.6)
+
+
+def test_a_report_replaces_only_another_report(four, tmp_path):
+    for name in ("corpus.csv", "page.html"):
+        (tmp_path / name).write_text("mine")
+    with pytest.raises(swl.LabError, match="would be lost"):
+        swl.views.write_report(four["bpe_spm"], tmp_path / "corpus.csv")
+    for _ in range(2):
+        swl.views.write_report(four["bpe_spm"], tmp_path / "page.html")
+    kept = {file.name: file.read_bytes() == b"mine" for file in tmp_path.iterdir()}
+    assert kept == {"corpus.csv": True, "page.1.html": True, "page.html": False}

@@ -133,7 +133,7 @@ def test_pieces_are_drawn_as_the_model_has_them(open_page, variant):
 
 
 def test_dropped_and_respelt_text_is_marked_and_whole_text_is_not(open_page, four, no_unknown):
-    page = open_page(swl.views.show_tokens(no_unknown, "the 서울 house강."))
+    page = open_page(swl.views.show_tokens(no_unknown, "the 서울 house강7"))
     assert texts_of(page, ".dropped .text") == ["서울", "강"]
     assert texts_of(page, ".loss") == ["drops text"]
     page = open_page(swl.views.show_tokens(four, "  ন\u09df\t🙂\n"))
@@ -151,8 +151,11 @@ def test_a_long_text_is_counted_whole_and_drawn_in_part(open_page, four, byte_le
     assert f"first 1,999 of {len(text):,}" in page.locator(".notice").inner_text()
     drawn = ids_drawn(page)
     assert len(drawn) > 500 and drawn == tokenizers[0].encode(text)[: len(drawn)]
-    page = open_page(swl.explore(tokenizers, ["a"]))
-    page.locator("textarea").fill(text)
+    page = open_page(swl.explore(tokenizers, ["a"], text=text))
+    assert texts_of(page, ".count") == counts
+    assert len(page.locator("textarea").input_value()) == 1999
+    page.locator("textarea").fill(text := text[:6000])
+    counts = [f"{len(tok.encode(text)):,}" for tok in tokenizers]
     assert (texts_of(page, ".count"), ids_drawn(page)) == (counts, drawn)
 
 

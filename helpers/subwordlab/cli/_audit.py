@@ -55,7 +55,8 @@ def audit(
     if corpus:
         sampler = Sampler(group_by, _SEED, distinct=False)
         reading = Reading(**options, group_by=group_by, announce=True)
-        no_ranking = _trained_on(tokenizers, fingerprint(sampler.read(Sources(corpus), reading)))
+        digest = fingerprint(sampler.read(Sources(corpus), reading))
+        no_ranking = _trained_on(tokenizers, digest, corpus, options)
         sample = sampler.draw(1, _MOST_BYTES)
         drawn = f", a seeded draw from the {reading.account.read:,}"
         drawn *= len(sample.documents) < reading.account.read
@@ -72,8 +73,18 @@ def audit(
     return compare(tokenizers, sample, translations, basis=" ".join(basis), no_ranking=no_ranking)
 
 
-def _trained_on(tokenizers: dict[str, Tokenizer], corpus: str) -> str:
-    """Say which models have a record of learning from this very text."""
-    records = {name: training.record_of(tok) for name, tok in tokenizers.items()}
-    seen = [name for name, r in records.items() if r and r["corpus"].get("fingerprint") == corpus]
-    return f"this is the training text of {listed(seen)}. Give --corpus other text" if seen else ""
+def _trained_on(
+    tokenizers: dict[str, Tokenizer], digest: str, corpus: list[str], options: dict[str, Any]
+) -> str:
+    """Say which models have a record of learning from this text, or from one of its files."""
+    places, seen = {Path(place).expanduser().resolve() for place in corpus}, []
+    for name, tok in tokenizers.items():
+        if record := training.record_of(tok):
+            settings = record["settings"]
+            same_rows = all(
+                settings.get(key) == options.get(key) for key in ("where", "text_column")
+            )
+            shared = places & {Path(place).resolve() for place in settings.get("corpus") or ()}
+            if record["corpus"].get("fingerprint") == digest or (same_rows and shared):
+                seen.append(name)
+    return f"this is training text of {listed(seen)}. Give --corpus other text" if seen else ""

@@ -11,7 +11,7 @@ from itertools import chain, count, repeat
 from fontTools.unicodedata import script, script_name
 from xxhash import xxh3_64_intdigest
 
-from subwordlab._base import LabError, language_name, warn
+from subwordlab._base import LANGUAGES, LabError, language_name, warn
 from subwordlab.corpus._articles import language_of
 from subwordlab.corpus._named import located
 from subwordlab.corpus.reading import Corpus, Reading, rows
@@ -28,6 +28,7 @@ class Sample:
     texts: dict[str, list[str]]
     grouped_by: str = ""
     missing: tuple[str, ...] = ()  # the groups that could give no document
+    too_long: float = 0  # the share of the text that is in documents too long to draw
 
     @property
     def documents(self) -> list[str]:
@@ -136,15 +137,17 @@ class Sampler:
         sizes = {g: {n: len(t.encode()) for n, t in p.texts.items()} for g, p in pools.items()}
         totals = {group: pool.scaled(sum(sizes[group].values())) for group, pool in pools.items()}
         total, longest, texts = sum(totals.values()), most_bytes / 5, {}
+        too_long = 0.0
         for group, pool in pools.items():
             room = most_bytes * (0.9 * totals[group] / total + 0.1 / len(pools))
             room = most_bytes if total * share <= 0.9 * most_bytes else room
             documents = round(pool.scaled(len(pool.texts)))
             quota = min(max(round(share * documents), 1), documents - (share < 1))
             fit = {n: size for n, size in sizes[group].items() if share == 1 or size <= longest}
+            too_long += pool.scaled(sum(sizes[group].values()) - sum(fit.values())) / total
             texts[group] = [pool.texts[luck] for luck in _luckiest(fit, quota, room)]
         missing = tuple(group for group in texts if not texts[group])
-        return Sample({g: texts[g] for g in texts if texts[g]}, grouped_by, missing)
+        return Sample({g: texts[g] for g in texts if texts[g]}, grouped_by, missing, too_long)
 
     def _grouped(self) -> tuple[dict[str, _Pool], str]:
         if self._column:
@@ -179,7 +182,10 @@ def _luckiest(sizes: dict[int, int], quota: int, room: float) -> list[int]:
 
 def _group_name(cell: str, column: str | None) -> str:
     name = cell.strip().encode(errors="replace").decode()
-    return (language_name(language_of(name)) if column else name) or "(blank)"
+    code = language_of(name) if column else name
+    if column and code.lower() in LANGUAGES:
+        return language_name(code.lower())
+    return code or "(blank)"
 
 
 def _main_script(text: str) -> str:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         Tokenizers,
         named_tokenizers,
         reference_language,
+        sample_of,
         sentences_by_language,
         with_groups,
     )

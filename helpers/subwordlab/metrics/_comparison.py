@@ -95,13 +95,24 @@ def compare(
     tables = [table for table in (groups, premiums) if table is not None]
     cautions = [*_losses(overall), *_upsets(overall, tables[0])]
     if overall["vocab_size"].nunique() > 1:
-        cautions.append("The vocabulary sizes differ, and a larger one needs fewer tokens.")
+        cautions.append("The vocabulary sizes differ, and a larger one tends to need fewer tokens.")
+    if starved := [name for name, tok in tokenizers.items() if _is_starved(tok)]:
+        cautions.append(
+            f"The alphabet leaves {listed(starved)} hardly any room for longer pieces, so these "
+            "figures are unsteady. Raise vocab_size, or lower character_coverage."
+        )
     cautions += [ILLUSTRATION] * any(table.attrs["illustration"] for table in tables)
     verdict = f"No ranking is possible: {no_ranking}." if no_ranking else _verdict(overall)
     cards = [model_card(name, tok) for name, tok in tokenizers.items()]
     return Comparison(
         tokenizers, decisive, verdict, cautions, basis, overall, groups, premiums, cards
     )
+
+
+def _is_starved(tok: Tokenizer) -> bool:
+    reserved = tok.special_ids | tok.byte_ids
+    longer = sum(len(piece) > 1 for i, piece in enumerate(tok.vocab) if i not in reserved)
+    return tok.algorithm in ("bpe", "unigram") and longer < (tok.vocab_size - len(reserved)) / 10
 
 
 def _by_group(

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from subwordlab._base import LabError, suggest, warn
-from subwordlab.corpus import is_from_starter
+from subwordlab.corpus import Sample, is_from_starter
 from subwordlab.tokenizer import Tokenizer
 
 Tokenizers = Mapping[str, Any] | Iterable[Tokenizer] | Tokenizer
@@ -51,6 +51,15 @@ def with_groups(texts: Texts | Iterable[str], name: str = "texts") -> Texts:
     if "text" in getattr(texts, "columns", ()):
         return {name: texts["text"]}  # type: ignore[index]
     return texts if isinstance(texts, Mapping | pd.DataFrame) else {name: texts}
+
+
+def sample_of(texts: Texts | Iterable[str]) -> Sample:
+    """Return the documents to rank on."""
+    if isinstance(texts, str | os.PathLike):
+        raise LabError(
+            "texts is one string or path. Give a list of documents, or load_corpus(path)."
+        )
+    return Sample(sentences_by_language(with_groups(texts)))
 
 
 def sentences_by_language(texts: Texts, what: str = "texts") -> dict[str, list[str]]:

@@ -15,13 +15,14 @@ _RATES = ("unknown_rate", "lost_rate", "round_trip_rate")
 
 @dataclass(frozen=True)
 class Encoded:
-    """Some texts' ids, and counts of what did not survive. Two of them add up."""
+    """Some texts, their ids, and counts of what did not survive. Two of them add up."""
 
+    texts: list[str] = field(default_factory=list)
     ids: list[list[int]] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
 
     def __add__(self, other: "Encoded") -> "Encoded":
-        return Encoded(self.ids + other.ids, self.counts + other.counts)
+        return Encoded(self.texts + other.texts, self.ids + other.ids, self.counts + other.counts)
 
     @property
     def rates(self) -> dict[str, float]:
@@ -35,7 +36,7 @@ class Encoded:
 
 def encoded(tok: Tokenizer, texts: list[str]) -> Encoded:
     """Encode the texts, and decode them again to see what comes back."""
-    result, unknown = Encoded(tok.encode(texts)), tok.unk_id
+    result, unknown = Encoded(texts, tok.encode(texts)), tok.unk_id
     for text, ids in zip(map(_nfc, texts), result.ids, strict=True):
         known = [i for i in ids if i != unknown]
         back, inked = _nfc(tok.decode(known)), "".join(text.split())

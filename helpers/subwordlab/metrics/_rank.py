@@ -1,19 +1,18 @@
 """Which tokenizer needs the fewest tokens, and whether its lead is more than chance."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
 from subwordlab._base import warn
-from subwordlab.corpus import Sample
 from subwordlab.metrics._inputs import (
     Texts,
     Tokenizers,
     named_tokenizers,
     note_sizes,
-    sentences_by_language,
-    with_groups,
+    sample_of,
 )
 from subwordlab.metrics._loss import Encoded, cause_of_loss, encoded
 from subwordlab.tokenizer import Tokenizer
@@ -33,7 +32,7 @@ def rank(tokenizers: Tokenizers, texts: Texts | Iterable[str]) -> pd.DataFrame:
     text" never wins, and `loss` gives the cause. With too little text there is "no ranking".
     """
     named = named_tokenizers(tokenizers)
-    sample = Sample(sentences_by_language(with_groups(texts)))
+    sample = sample_of(texts)
     if not sample.can_rank:
         warn(f"No ranking is possible on {sample}. Give ten different documents or more.")
     note_sizes(named)
@@ -47,7 +46,10 @@ def ranking(
     """Return the table of `rank` for checked input. Unless it may `judge`, it only counts."""
     rows, lengths = [], []
     for name, tok in tokenizers.items():
-        lengths.append(list(map(len, results[name].ids)))
+        own = Counter[str]()  # copies of a document are no more evidence than it is
+        for text, ids in zip(results[name].texts, results[name].ids, strict=True):
+            own[text] += len(ids)
+        lengths.append(list(own.values()))
         row = {"tokenizer": name, "vocab_size": tok.vocab_size, "tokens": sum(lengths[-1])}
         blank = dict.fromkeys(("gap", "gap_low", "gap_high"), np.nan)
         loss = cause_of_loss(results[name].rates)

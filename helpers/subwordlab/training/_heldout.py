@@ -13,6 +13,7 @@ from subwordlab.training._config import TrainConfig
 from subwordlab.training._run_folder import Record, load_tokenizers, record_of
 
 MOST_BYTES = 300_000  # more text would hardly narrow the intervals
+LONGEST_KB = MOST_BYTES // 5000  # a draw passes over a document that would be a fifth of it
 
 
 def draw_heldout(sampler: Sampler, share: float) -> Sample:
@@ -26,7 +27,7 @@ def draw_heldout(sampler: Sampler, share: float) -> Sample:
 def left_out(held: Sample) -> str:
     return (
         f"Nothing is held out of {', '.join(held.missing)}: that takes two different documents, "
-        f"one of them under {MOST_BYTES // 5000} KB."
+        f"one of them under {LONGEST_KB} KB."
     )
 
 

@@ -7,7 +7,7 @@ from subwordlab._base import LabError, note, only_notes, warn
 from subwordlab.corpus import Sample
 from subwordlab.tokenizer import Tokenizer
 from subwordlab.training._config import TrainConfig
-from subwordlab.training._heldout import MOST_BYTES, draw_heldout, left_out
+from subwordlab.training._heldout import LONGEST_KB, MOST_BYTES, draw_heldout, left_out
 from subwordlab.training._run_folder import load_records, work_folder
 from subwordlab.training._train import LARGEST_STOCK_CORPUS, Spooled, spooled, train_run
 
@@ -38,11 +38,15 @@ def train_and_try(config: TrainConfig) -> Trial:
         if not (held.can_rank or (is_repeat and held.texts)):
             why = (
                 f"there is too little to hold out, {held}. It takes ten different documents, "
-                f"each under {MOST_BYTES // 5000} KB. Raise holdout, or give compare a --corpus"
+                f"each under {LONGEST_KB} KB. Raise holdout, or give compare a --corpus"
             )
             return _on_training_text(read, train_run(read, None), why)
         basis = f"{held} held out with seed {config.seed}, grouped by {held.grouped_by}."
         basis += f" {left_out(held)}" * bool(held.missing)
+        if held.too_long:
+            basis += (
+                f" Documents over {LONGEST_KB} KB ({held.too_long:.0%} of the text) are not scored."
+            )
         if is_repeat or read.shards.size > LARGEST_STOCK_CORPUS:
             once = "One training serves: the saved models have not seen these documents."
             warn(f"{once} holdout=0 trains on everything.")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate, chain
+from math import ceil
 from typing import Any
 
 from subwordlab._base import language_name
@@ -39,7 +40,10 @@ class Bench:
         self, training: dict[str, list[str]], scoring: dict[str, list[str]], base: str | None
     ) -> None:
         self.training, self.scoring, self._base = training, scoring, base
-        self.opening = Recipe((50,) * len(training))
+        self._sizes = {name: Sample({name: texts}).size for name, texts in training.items()}
+        # Languages with translations start equal. Other groups start with their share of the text.
+        shares = (size / sum(self._sizes.values()) for size in self._sizes.values())
+        self.opening = Recipe(tuple(50 if base else 5 * ceil(20 * share) for share in shares))
         self._outcome = lru_cache(64)(self._train)
         self._before = [cost["tokens"] for cost in self._outcome(self.opening)[1]["costs"]]
         self._is_starter = is_from_starter(t for texts in scoring.values() for t in texts[:50])
@@ -69,10 +73,8 @@ class Bench:
         return View("workbench", data, plain)
 
     def _train(self, recipe: Recipe) -> tuple[Tokenizer, dict[str, Any]]:
-        parts = {
-            language: _first_bytes(texts, _TRAINING_BYTES * weight // sum(recipe.mix))
-            for (language, texts), weight in zip(self.training.items(), recipe.mix, strict=True)
-        }
+        budgets = _budgets(dict(zip(self.training, recipe.mix, strict=True)), self._sizes)
+        parts = {name: _first_bytes(texts, budgets[name]) for name, texts in self.training.items()}
         variant, rules = ALGORITHMS[recipe.algorithm], NORMALISATIONS[recipe.normalisation]
         tok = train_quickly(list(chain.from_iterable(parts.values())), variant, recipe.size, rules)
         tokens = {name: sum(map(len, tok.encode(texts))) for name, texts in self.scoring.items()}
@@ -90,6 +92,15 @@ class Bench:
         mix = ", ".join(f"{size / 1000:.2g} KB of {name}" for name, size in sizes.items() if size)
         said = f"{recipe.algorithm}, {tok.vocab_size:,} pieces{short}, {recipe.normalisation}."
         return tok, {"recipe": f"{said} Trained on {mix}.", "costs": costs}
+
+
+def _budgets(weights: dict[str, int], sizes: dict[str, int]) -> dict[str, int]:
+    """Share out the bytes by weight. What a language has no text for goes to the others."""
+    budgets, left, weight_left = {}, _TRAINING_BYTES, sum(weights.values())
+    for name in sorted(weights, key=lambda name: -weights[name] / sizes[name]):
+        budgets[name] = min(sizes[name], left * weights[name] // max(weight_left, 1))
+        left, weight_left = left - budgets[name], weight_left - weights[name]
+    return budgets
 
 
 def _first_bytes(texts: list[str], budget: int) -> list[str]:

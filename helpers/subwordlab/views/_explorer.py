@@ -42,7 +42,11 @@ def explorer_page(tokenizers: dict[str, Tokenizer], texts: Corpus, text: str | N
     start = _start(tokenizers, texts, text)
     first = tokens_data(tokenizers, start["text"])
     models = [for_javascript(model_of(tok)) for tok in tokenizers.values()]
-    return View("explorer", {**start, "first": first, "models": models}, plain_rows(first["rows"]))
+    return View(
+        "explorer",
+        {**start, "text": first["text"], "first": first, "models": models},
+        plain_rows(first["rows"]),
+    )
 
 
 def _start(tokenizers: dict[str, Tokenizer], texts: Corpus, text: str | None) -> dict[str, Any]:

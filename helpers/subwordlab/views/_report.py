@@ -4,14 +4,23 @@ import base64
 import io
 from collections.abc import Iterable, Mapping
 from html import escape
+from itertools import count
 from pathlib import Path
 from string import Template
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from subwordlab._base import LabError, StrPath, language_name, write_text
-from subwordlab.corpus import Sample, starter_sentences
+from subwordlab._base import (
+    LabError,
+    StrPath,
+    language_name,
+    read_file,
+    warn,
+    write_text,
+    writing_to,
+)
+from subwordlab.corpus import starter_sentences
 from subwordlab.corpus.reading import Corpus
 from subwordlab.metrics import (
     ONE_MEASURE,
@@ -22,9 +31,9 @@ from subwordlab.metrics import (
     compare,
     named_tokenizers,
     read_parallel,
+    sample_of,
     sentences_by_language,
     vocabulary_scripts,
-    with_groups,
 )
 from subwordlab.tokenizer import Tokenizer
 from subwordlab.views._explorer import explorer_page
@@ -32,6 +41,8 @@ from subwordlab.views._plots import plot_scripts
 from subwordlab.views._report_tables import by_group, measures_table, ranking_table
 from subwordlab.views._samples import excerpts
 from subwordlab.views._view import asset
+
+_TITLE = b"<title>Tokenizers compared"
 
 
 def write_report(
@@ -55,7 +66,7 @@ def write_report(
         if texts is None:
             raise LabError("parallel=True says that texts are translations. Give texts as well.")
         texts, parallel = None, texts
-    sample = None if texts is None else Sample(sentences_by_language(with_groups(texts)))
+    sample = None if texts is None else sample_of(texts)
     translations = None if parallel is None or parallel is False else _translations(parallel)
     if sample:
         basis.append(f"{sample} as given.")
@@ -107,7 +118,20 @@ def write_comparison(
         explorer=explorer_page(tokenizers, samples, text)._repr_html_(),
         scripts=_image(scripts, "Bars of each vocabulary's share of pieces in each script."),
     )
-    return write_text(Path(path).expanduser(), page)
+    _spare(target := Path(path).expanduser())
+    return write_text(target, page)
+
+
+def _spare(target: Path) -> None:
+    """A report replaces only another report."""
+    if not target.is_file() or not (content := read_file(target)) or _TITLE in content[:1000]:
+        return
+    if target.suffix.lower() not in (".html", ".htm"):
+        raise LabError(f"{target} is not a report, and would be lost. Choose another name.")
+    names = (target.with_suffix(f".{number}{target.suffix}") for number in count(1))
+    with writing_to(kept := next(name for name in names if not name.exists())):
+        target.replace(kept)
+    warn(f"{target.name} was not a report of ours. It is kept as {kept.name}.")
 
 
 def _models(comparison: Comparison) -> str:
