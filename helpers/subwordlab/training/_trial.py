@@ -8,7 +8,7 @@ from subwordlab.corpus import Sample
 from subwordlab.tokenizer import Tokenizer
 from subwordlab.training._config import TrainConfig
 from subwordlab.training._heldout import LONGEST_KB, MOST_BYTES, draw_heldout, left_out
-from subwordlab.training._run_folder import load_records, work_folder
+from subwordlab.training._run_folder import record_of, work_folder
 from subwordlab.training._train import LARGEST_STOCK_CORPUS, Spooled, spooled, train_run
 
 _USUAL_SHARE = 0.1
@@ -53,7 +53,7 @@ def train_and_try(config: TrainConfig) -> Trial:
             return Trial(train_run(read, held), read.folder, held, f"{basis} {once}")
         tokenizers = train_run(read, None)
         try:
-            stand_ins = _stand_ins(read, held)
+            stand_ins = _stand_ins(read, held, next(iter(tokenizers.values())))
         except LabError as error:
             why = f"training without the held-out documents failed. {str(error).rstrip('.')}"
             return _on_training_text(read, tokenizers, why)
@@ -61,10 +61,10 @@ def train_and_try(config: TrainConfig) -> Trial:
         return Trial(tokenizers, read.folder, held, f"{basis} {twice}", stand_ins=stand_ins)
 
 
-def _stand_ins(read: Spooled, held: Sample) -> dict[str, Tokenizer]:
+def _stand_ins(read: Spooled, held: Sample, saved: Tokenizer) -> dict[str, Tokenizer]:
     """Train the same models at the same size, without the held-out documents."""
     note(f"To score them on unseen text: the same again, without {held}.")
-    size = load_records(read.folder)[read.config.variants[0]]["vocab_size"]["target"]
+    size = record["vocab_size"]["target"] if (record := record_of(saved)) else saved.vocab_size
     config, folder = read.config.replace(vocab_size=size), read.folder / _STAND_INS
     with work_folder(folder) as work, only_notes(lambda _: False):
         return train_run(replace(read, config=config, folder=folder, work=work), held)
