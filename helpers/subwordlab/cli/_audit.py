@@ -1,6 +1,5 @@
-"""`subwordlab compare`: open any mix of tokenizers, and choose the text that may judge them."""
+"""`subwordlab compare`: choose the text that may judge some tokenizers."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -9,30 +8,9 @@ from subwordlab._base import LabError, display_path
 from subwordlab.corpus import Sample, Sampler, fingerprint, starter_sentences
 from subwordlab.corpus.reading import Reading, Sources
 from subwordlab.metrics import Comparison, compare, listed, read_parallel
-from subwordlab.tokenizer import Tokenizer, load_tokenizer
+from subwordlab.tokenizer import Tokenizer
 
 _MOST_BYTES, _SEED = 1_000_000, 42
-
-
-def is_run_folder(word: str) -> bool:
-    folder = Path(word).expanduser()
-    return any(folder.glob("*.record.json")) and not (folder / "tokenizer.json").is_file()
-
-
-def open_models(words: list[str]) -> dict[str, Tokenizer]:
-    """Name each model as briefly as tells it from the others."""
-    found: list[tuple[Tokenizer, list[str]]] = []
-    for word in dict.fromkeys(words):
-        place = Path(word).expanduser().absolute()
-        if is_run_folder(word):
-            for name, tok in training.load_tokenizers(word).items():
-                found.append((tok, [name, f"{place.name}/{name}", f"{word}/{name}"]))
-        else:
-            tok = load_tokenizer(word)
-            name = place.parent.name if place.name == "tokenizer.json" else tok.name
-            found.append((tok, [name, f"{place.parent.name}/{place.name}", word]))
-    uses = Counter(name for _, names in found for name in set(names))
-    return {next((n for n in names if uses[n] == 1), names[-1]): tok for tok, names in found}
 
 
 def audit(
@@ -53,7 +31,7 @@ def audit(
         columns = own.pop("columns", None)
         translations = read_parallel(parallel, columns=columns and columns.split(","), **own)
     if corpus:
-        sampler = Sampler(group_by, _SEED, distinct=False)
+        sampler = Sampler(_SEED, distinct=False)
         reading = Reading(**options, group_by=group_by, announce=True)
         digest = fingerprint(sampler.read(Sources(corpus), reading))
         no_ranking = _trained_on(tokenizers, digest, corpus, options)

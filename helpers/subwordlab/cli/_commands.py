@@ -11,6 +11,7 @@ from typing import Any
 
 from subwordlab import corpus, course, metrics, tokenizer, training, views
 from subwordlab._base import WIKIPEDIAS, LabError, display_path, note, warn
+from subwordlab.cli._models import is_run_folder, open_models
 from subwordlab.cli._printing import print_comparison, print_tokens, shown
 
 _TRAIN_FLAGS = (
@@ -52,7 +53,7 @@ def train(args: Namespace) -> None:
 def sentences(args: Namespace) -> None:
     from subwordlab.corpus.reading import Reading, Sources
 
-    options = {k: v for k, v in _reading_options(args).items() if v is not None}
+    options = _reading_options(args)
     for batch in corpus.documents(Sources(args.words), Reading(**options, announce=True)):
         for document in batch:
             sys.stdout.writelines(f"{sentence}\n" for sentence in corpus.split_sentences(document))
@@ -72,14 +73,14 @@ def tokenize(args: Namespace) -> None:
 
 
 def compare(args: Namespace) -> None:
-    from subwordlab.cli._audit import audit, open_models
+    from subwordlab.cli._audit import audit
 
     tokenizers, report = open_models(args.words), None
     text = None if args.text is None else _typed(args.text)
     wants_figures = text is None or args.corpus or args.parallel or args.json
     if not (wants_figures or args.html):
         return print_tokens(tokenizers, str(text))
-    options = {k: v for k, v in _reading_options(args).items() if v is not None}
+    options = _reading_options(args)
     group_by = args.group_by and _typed(args.group_by)
     comparison = audit(tokenizers, args.corpus, args.parallel, group_by, options)
     if args.html:
@@ -105,8 +106,6 @@ def fetch(args: Namespace) -> None:
 
 def export(args: Namespace) -> None:
     """Export a model into `--out`, or each model of a run into a folder of its own there."""
-    from subwordlab.cli._audit import is_run_folder
-
     out = Path(args.out).expanduser()
     if is_run_folder(args.source):
         targets = {out / name: tok for name, tok in training.load_tokenizers(args.source).items()}
@@ -169,7 +168,7 @@ def _reading_options(args: Namespace) -> dict[str, Any]:
         if not column or not equals:
             raise LabError(f"Cannot read --where {condition}. Write it as COLUMN=VALUE.")
         where.setdefault(column, []).append(value)
-    return {
+    options = {
         "text_column": args.text_column and _typed(args.text_column),
         "where": {c: values[0] if len(values) == 1 else values for c, values in where.items()}
         or None,
@@ -178,6 +177,7 @@ def _reading_options(args: Namespace) -> dict[str, Any]:
         "header": args.header,
         "columns": args.columns and _typed(args.columns),
     }
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def _input_lines() -> Iterator[str]:

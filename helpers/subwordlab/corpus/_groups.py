@@ -84,8 +84,9 @@ class Sampler:
     With `distinct`, a document's luck comes from its text, so all its copies count as one.
     """
 
-    def __init__(self, group_by: str | None, seed: int, *, distinct: bool) -> None:
-        self._asked, self._seed = group_by, seed
+    def __init__(self, seed: int, *, distinct: bool) -> None:
+        self._seed = seed
+        self._asked: str | None = None
         self._numbers = None if distinct else map(str, count())
         self._pools: dict[str, _Pool] = defaultdict(_Pool)
         self._column: str | None = None
@@ -93,6 +94,7 @@ class Sampler:
 
     def read(self, source: Corpus, reading: Reading) -> Iterator[list[str]]:
         """Yield the documents of any corpus, in batches."""
+        self._asked = reading.group_by
         for batch in rows(located(source), reading, grouped=True):
             column = batch["group_column"][0]
             self._column = self._column or column

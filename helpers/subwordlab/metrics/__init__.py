@@ -14,19 +14,20 @@ if TYPE_CHECKING:
         interval_text,
         listed,
     )
-    from subwordlab.metrics._evaluate import evaluate, measure
+    from subwordlab.metrics._evaluate import evaluate
     from subwordlab.metrics._experiments import language_mix, size_sweep
     from subwordlab.metrics._inputs import (
         ILLUSTRATION,
         Texts,
         Tokenizers,
+        from_starter,
         named_tokenizers,
         reference_language,
         sample_of,
         sentences_by_language,
         with_groups,
     )
-    from subwordlab.metrics._loss import loss_on, worst_losses
+    from subwordlab.metrics._loss import cause_of_loss, encoded, loss_on, worst_losses
     from subwordlab.metrics._morphemes import morpheme_scores
     from subwordlab.metrics._parallel_text import read_parallel
     from subwordlab.metrics._rank import rank

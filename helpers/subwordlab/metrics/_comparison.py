@@ -56,10 +56,9 @@ class Comparison:
             named = None if table is None else table.rename(columns={"language": label})
             return [] if named is None else json.loads(named.to_json(orient="records"))
 
-        winners = self.ranking.loc[self.ranking["verdict"].isin([BEST, TIE]), "tokenizer"]
         return {
             "verdict": self.verdict,
-            "best": list(winners),
+            "best": _winners(self.ranking),
             "cautions": [ONE_MEASURE, *self.cautions],
             "basis": self.basis,
             "ranking": rows(self.ranking),
@@ -150,9 +149,13 @@ def listed(names: "pd.Series | list[str]") -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def _winners(table: pd.DataFrame) -> list[str]:
+    return list(table.loc[table["verdict"].isin([BEST, TIE]), "tokenizer"])
+
+
 def _verdict(table: pd.DataFrame) -> str:
     first, whole = table.iloc[0], table[table["verdict"] != LOSES]
-    winners = whole.loc[whole["verdict"].isin([BEST, TIE]), "tokenizer"]
+    winners = _winners(table)
     if len(table) == 1:
         return f"{first.tokenizer} needs {first.tokens:,} tokens. There is no other to rank."
     if whole.empty:
@@ -186,9 +189,9 @@ def _losses(table: pd.DataFrame) -> list[str]:
 
 def _upsets(overall: pd.DataFrame, groups: pd.DataFrame) -> list[str]:
     """Name the groups in which another tokenizer beats the one at the top."""
-    if overall["verdict"].iloc[0] not in (BEST, TIE):
+    if not (winners := _winners(overall)):
         return []
-    top, upsets = overall["tokenizer"].iloc[0], []
+    top, upsets = winners[0], []
     for group, rows in groups.groupby("language", sort=False):
         if (own := rows[rows["tokenizer"] == top].iloc[0]).gap_low > 0:
             gap, best = gap_text(own.gap).lstrip("+"), rows["tokenizer"].iloc[0]

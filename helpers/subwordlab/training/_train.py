@@ -97,7 +97,7 @@ def spooled(config: TrainConfig, in_memory: Corpus, *, watch: bool) -> Iterator[
         corpus=list(map(_repeatable, sources)), name=config.name or _name_of(sources)
     )
     folder = Path(config.out or workspace() / "tokenizers" / str(config.name)).expanduser()
-    sampler = Sampler(config.group_by, config.seed, distinct=True)
+    sampler = Sampler(config.seed, distinct=True)
     with work_folder(folder) as work:
         shards, facts = _read(corpus, config, work, sampler if watch else None)
         config = config.replace(method=_method(config, shards))

@@ -7,8 +7,8 @@ from math import ceil
 from typing import Any
 
 from subwordlab._base import language_name
-from subwordlab.corpus import Sample, is_from_starter
-from subwordlab.metrics import ILLUSTRATION, loss_on
+from subwordlab.corpus import Sample
+from subwordlab.metrics import ILLUSTRATION, cause_of_loss, encoded, from_starter
 from subwordlab.tokenizer import TextRules, Tokenizer
 from subwordlab.training import train_quickly
 from subwordlab.views._tokens import plain_rows, tokens_data
@@ -46,7 +46,7 @@ class Bench:
         self.opening = Recipe(tuple(50 if base else 5 * ceil(20 * share) for share in shares))
         self._outcome = lru_cache(64)(self._train)
         self._before = [cost["tokens"] for cost in self._outcome(self.opening)[1]["costs"]]
-        self._is_starter = is_from_starter(t for texts in scoring.values() for t in texts[:50])
+        self._is_starter = from_starter(scoring)
 
     def tour(self) -> dict[str, Recipe]:
         """Return recipes that each differ from the opening one in one thing."""
@@ -77,15 +77,16 @@ class Bench:
         parts = {name: _first_bytes(texts, budgets[name]) for name, texts in self.training.items()}
         variant, rules = ALGORITHMS[recipe.algorithm], NORMALISATIONS[recipe.normalisation]
         tok = train_quickly(list(chain.from_iterable(parts.values())), variant, recipe.size, rules)
-        tokens = {name: sum(map(len, tok.encode(texts))) for name, texts in self.scoring.items()}
+        results = {name: encoded(tok, texts) for name, texts in self.scoring.items()}
+        tokens = {name: sum(map(len, result.ids)) for name, result in results.items()}
         costs = [
             {
                 "name": language_name(name),
                 "tokens": tokens[name],
                 "premium": self._base and tokens[name] / tokens[self._base],
-                "loss": loss_on(tok, texts),
+                "loss": cause_of_loss(result.rates),
             }
-            for name, texts in self.scoring.items()
+            for name, result in results.items()
         ]
         short = " (the text gives no more)" * (tok.vocab_size < recipe.size)
         sizes = {language: Sample({language: part}).size for language, part in parts.items()}

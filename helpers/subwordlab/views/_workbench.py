@@ -67,7 +67,7 @@ def _texts(
     if isinstance(corpus, Mapping) and "text" not in corpus:
         given = sentences_by_language(corpus, "corpus")
         corpus = [{"language": name, "text": t} for name, texts in given.items() for t in texts]
-    sampler = Sampler(options.get("group_by"), 42, distinct=True)
+    sampler = Sampler(42, distinct=True)
     for _ in sampler.read(corpus, Reading(**options)):
         pass
     if parallel is None:
