@@ -91,4 +91,4 @@ def first_megabytes(table, megabytes):
 def data_of(view):
     """Return the data that a view hands to its page."""
     payload = re.search(r'application/json">(.*?)</script>', view._repr_html_())[1]
-    return json.loads(payload)["data"]
+    return json.loads(payload)

@@ -33,7 +33,7 @@ CODE = [
 
 
 def portable(tok):
-    return data_of(swl.explore(tok, ["a"]))["models"][0]
+    return for_javascript(model_of(tok))
 
 
 def random_texts(count):

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         plot_scripts,
         plot_sweep,
     )
+    from subwordlab.views._prices import price_list
     from subwordlab.views._report import write_comparison, write_report
     from subwordlab.views._samples import telling_sentence
     from subwordlab.views._stepper import merge_stepper

@@ -42,11 +42,10 @@ def explorer_page(tokenizers: dict[str, Tokenizer], texts: Corpus, text: str | N
     start = _start(tokenizers, texts, text)
     first = tokens_data(tokenizers, start["text"])
     models = [for_javascript(model_of(tok)) for tok in tokenizers.values()]
-    return View(
-        "explorer",
-        {**start, "text": first["text"], "first": first, "models": models},
-        plain_rows(first["rows"]),
-    )
+    beyond = [model.get("beyond") for model in models]
+    data = {**start, "text": first["text"], "first": first, "beyond": beyond}
+    able = [model for model in models if "beyond" not in model]
+    return View("explorer", data, plain_rows(first["rows"]), able)
 
 
 def _start(tokenizers: dict[str, Tokenizer], texts: Corpus, text: str | None) -> dict[str, Any]:

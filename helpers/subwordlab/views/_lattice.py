@@ -20,7 +20,7 @@ def lattice(scores: Mapping[str, float] | Tokenizer, text: str) -> View:
     view, unless the tokenizer has a setting that the page's encoder lacks.
     """
     require_text(text)
-    drawn = text[:_LONGEST_DRAWN]
+    drawn, models = text[:_LONGEST_DRAWN], []
     if isinstance(scores, Mapping):
         table = _checked(scores)
         unknown = min(table.values()) - _UNKNOWN_PENALTY
@@ -29,8 +29,10 @@ def lattice(scores: Mapping[str, float] | Tokenizer, text: str) -> View:
     else:
         tok = scores if isinstance(scores, Tokenizer) else Tokenizer(scores)
         best, data = tok.tokenize(drawn), _of_tokenizer(tok, drawn)
+        if "model" in data:
+            models.append(data.pop("model"))
     plain = f"Best path for {shorten(text, _LONGEST_DRAWN)!r}: {' | '.join(best)}"
-    return View("lattice", {"text": text, **data}, plain)
+    return View("lattice", {"text": text, **data}, plain, models)
 
 
 def _checked(scores: Mapping[str, float]) -> dict[str, float]:

@@ -6,6 +6,8 @@ from functools import reduce
 from operator import and_, or_
 from typing import TypedDict
 
+import regex
+
 from subwordlab._base import language_name
 from subwordlab.corpus import Sample, split_sentences, starter_sentences
 from subwordlab.corpus.reading import Corpus
@@ -15,6 +17,8 @@ from subwordlab.views._tokens import LONGEST_DRAWN, drawn_part
 
 _MOST_SAMPLES = 200
 _SHORT = 400  # characters
+# A short, whole sentence of words alone: no heading, figure, or hole where a template was.
+_PLAIN = regex.compile(r"(?=.{20,90}$)(?!\p{Ll})(?:[\p{L}\p{M}'’-]+,? )+[\p{L}\p{M}]{2,}\p{STerm}")
 
 
 class Samples(TypedDict):
@@ -62,7 +66,10 @@ def disagreement(tokenizers: dict[str, Tokenizer], text: str) -> float:
 
 
 def opening(tokenizers: dict[str, Tokenizer], groups: list[Samples]) -> tuple[int, int]:
-    """Choose the first sample: a short one, in the language that needs the fewest tokens a word."""
+    """Choose the first sample: a short one, in the language that needs the fewest tokens a word.
+
+    A change of language keeps the index, so the sample is plain in as many languages as can be.
+    """
 
     def tokens_per_word(group: int) -> float:
         text = " ".join(groups[group]["texts"])[:LONGEST_DRAWN].strip()
@@ -70,4 +77,13 @@ def opening(tokenizers: dict[str, Tokenizer], groups: list[Samples]) -> tuple[in
 
     group = min(range(len(groups)), key=tokens_per_word)
     texts = groups[group]["texts"]
-    return group, min(range(len(texts)), key=lambda i: abs(len(texts[i]) - 48))
+
+    def faults(index: int) -> tuple[bool, int, int]:
+        others = (each["texts"][index % len(each["texts"])] for each in groups)
+        return _untidy(texts[index]), sum(map(_untidy, others)), abs(len(texts[index]) - 48)
+
+    return group, min(range(len(texts)), key=faults)
+
+
+def _untidy(text: str) -> bool:
+    return not _PLAIN.fullmatch(text.strip())

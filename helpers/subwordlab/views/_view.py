@@ -1,19 +1,22 @@
 """A view is JSON data and the JavaScript that draws it, packed as self-contained HTML."""
 
 import json
+from collections.abc import Sequence
 from functools import cache
 from html import escape
 from pathlib import Path
 from typing import Any
 
-# The files of static/ that each kind of view needs. The last defines `draw<Kind>(data)`.
+_ENCODING = ("base", "heavy", "heap", "encoder")
+# The files of static/ that each kind of view needs. The last defines `draw<Kind>(data, heavy)`.
 _PARTS = {
-    "explorer": ("base", "heap", "encoder", "align", "cells", "tokens", "vocabulary", "explorer"),
-    "lattice": ("base", "heap", "encoder", "lattice"),
+    "explorer": (*_ENCODING, "align", "cells", "tokens", "vocabulary", "explorer"),
+    "lattice": (*_ENCODING, "lattice"),
+    "prices": ("base", "prices"),
     "quiz": ("base", "quiz"),
     "stepper": ("base", "stepper"),
     "tokens": ("base", "align", "cells", "tokens"),
-    "unicode": ("base", "unicode"),
+    "unicode": ("base", "heavy", "unicode"),
     "workbench": ("base", "align", "cells", "tokens", "workbench"),
 }
 _LIVE_PARTS = ("base", "align", "cells", "tokens", "vocabulary", "workbench", "live")
@@ -34,19 +37,24 @@ class View:
     is not trusted.
     """
 
-    def __init__(self, kind: str, data: dict[str, Any], plain: str) -> None:
-        self._kind, self._data, self._plain = kind, data, plain
+    def __init__(
+        self, kind: str, data: dict[str, Any], plain: str, heavy: Sequence[object] = ()
+    ) -> None:
+        self._kind, self._data, self._plain, self._heavy = kind, data, plain, heavy
 
     def __repr__(self) -> str:
         return self._plain
 
     def _repr_html_(self) -> str:
         style, code = _joined(_PARTS[self._kind])
-        payload = _json({"style": style, "data": self._data})
-        start = f'mount("{self._kind}", draw{self._kind.title()});'
+        data = f'<script type="application/json">{_json(self._data)}</script>' + "".join(
+            f'<script type="application/json" data-heavy>{_json(part)}</script>'
+            for part in self._heavy
+        )
+        start = f'mount("{self._kind}", {_json(style)}, draw{self._kind.title()});'
         return (
             f'<div class="swl-view swl-{self._kind} {_NOT_MATHS}"><pre>{escape(self._plain)}</pre>'
-            f'<script type="application/json">{payload}</script>{_script(code, start)}</div>'
+            f"{data}{_script(code, start)}</div>"
         )
 
 

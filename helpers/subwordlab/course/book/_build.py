@@ -17,7 +17,7 @@ import nbformat
 import yaml
 from nbformat import NotebookNode
 
-from subwordlab._base import LabError, StrPath, note, write_text, writing_to
+from subwordlab._base import LabError, StrPath, note, warn, write_text, writing_to
 from subwordlab.course._kernel import Kernels
 from subwordlab.course._notebooks import read_notebook
 from subwordlab.course.book import _api
@@ -25,17 +25,13 @@ from subwordlab.course.book._pages import finish, live_notebook, relink
 from subwordlab.course.book._run import faults_in, run_page, uncoloured
 from subwordlab.course.book._settings import Book
 
-# Jupyter Book's own list, less Thebe, whose script throws an error on every page.
 _EXTENSIONS = [
     "myst_nb",
     "jupyter_book",
-    "sphinx_book_theme",
-    "sphinx_comments",
-    "sphinx_copybutton",
     "sphinx_design",
     "sphinx_external_toc",
-    "sphinx_togglebutton",
     "subwordlab.course.book._math",
+    "subwordlab.course.book._theme",
 ]
 
 
@@ -65,7 +61,7 @@ def build_book(
 
 
 def _check_ready(book: Book, site: Path) -> None:
-    if not all(map(find_spec, ("jupyter_book", "latex2mathml", "nbclient"))):
+    if not all(map(find_spec, ("bs4", "jupyter_book", "latex2mathml", "nbclient"))):
         raise LabError('The book needs more packages. In the clone, run: pip install ".[book]"')
     for page in book.pages:
         inside = not Path(page).is_absolute() and ".." not in Path(page).parts
@@ -84,7 +80,6 @@ def _write_pages(book: Book, source: Path, kept: Path, rerun: bool, workers: int
     for page in book.pages:
         if page.endswith(".ipynb"):
             notebooks[page] = read_notebook(book.root / page)
-            _copy(book.root / page, source / "_notebooks" / page)
             continue
         text = (book.root / page).read_text(encoding="utf-8")
         if notebook := live_notebook(text):
@@ -128,22 +123,27 @@ def _write_settings(book: Book, source: Path) -> None:
         for part in book.parts
     ]
     contents = {"format": "jb-book", "root": entry(book.front_page), "parts": parts}
+    captions = {entry(page): part.caption for part in book.parts for page in part.pages}
+    on_github = book.repository.file_url(book.front_page)
+    repository = on_github and book.repository.url.removesuffix(".git")
+    config = {
+        "extensions": _EXTENSIONS,
+        "html_theme": "subwordlab",
+        "html_context": {"captions": captions, "repository": repository},
+        "html_math_renderer": "mathml",
+        "html_permalinks_icon": "#",
+        "html_use_index": False,
+        "html_domain_indices": False,
+    }
     needed: dict[str, Any] = {
         "only_build_toc_files": True,
         "execute": {"execute_notebooks": "off"},
-        "sphinx": {
-            "recursive_update": True,
-            "config": {"extensions": _EXTENSIONS, "html_math_renderer": "mathml"},
-        },
+        "sphinx": {"recursive_update": True, "config": config},
     }
-    if book.repository.file_url(book.front_page):
-        needed["sphinx"]["config"]["html_theme_options"] = {
-            "repository_url": book.repository.url.removesuffix(".git"),
-            "use_repository_button": True,
-        }
+    if options := book.jupyter_book.get("sphinx", {}).get("config", {}).get("html_theme_options"):
+        warn(f"The book's theme takes no options, so these have no effect: {', '.join(options)}.")
     write_text(source / "_toc.yml", yaml.safe_dump(contents))
     write_text(source / "_config.yml", yaml.safe_dump(_merged(needed, book.jupyter_book)))
-    _copy(Path(__file__).with_name("book.css"), source / "_static" / "subwordlab.css")
 
 
 def _merged(base: Any, extra: Any) -> Any:

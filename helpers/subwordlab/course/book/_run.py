@@ -26,14 +26,28 @@ _QUIET = {
     "HF_HUB_VERBOSITY": "error",
     "TQDM_DISABLE": "1",
 }
-# Run before and after a page's own cells. A note on reading a corpus carries its name.
-_LISTEN = """
-import logging as _logging, logging.handlers as _handlers
-_heard = _handlers.BufferingHandler(10**9)
-_logging.getLogger("subwordlab").addHandler(_heard)
-_logging.getLogger("subwordlab").setLevel("DEBUG")
+NOTE = "text/x-subwordlab-note"
+# Run before and after a page's own cells. Each of our notes becomes an output of a type of its own,
+# and one on reading a corpus carries its name. A figure also draws itself as the book's chart.
+_LISTEN = f"""
+def _listen():
+    import logging, IPython.display, subwordlab, subwordlab._base
+    class Listener(logging.Handler):
+        corpora = set()
+        def emit(self, record):
+            self.corpora.add(getattr(record, "corpus", ""))
+            if record.levelno >= logging.INFO:
+                IPython.display.display({{"{NOTE}": record.getMessage()}}, raw=True)
+    logger = logging.getLogger("subwordlab")
+    logger.handlers = [Listener()]
+    logger.setLevel("DEBUG")
+    get_ipython().display_formatter.mimebundle_formatter.for_type(
+        "matplotlib.figure.Figure", lambda figure: {{"text/html": subwordlab.views.chart_html(figure)}}
+    )
+    return Listener.corpora
+_corpora = _listen()
 """
-_TELL = "print(*sorted({note.corpus for note in _heard.buffer if hasattr(note, 'corpus')}))"
+_TELL = "print(*sorted(_corpora))"
 
 
 def run_page(
@@ -42,7 +56,7 @@ def run_page(
     """Fill in the notebook's outputs, and return the names of the corpora that it read."""
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     sources = [cell.source for cell in cells]
-    key = hashlib.sha256(json.dumps([sources, surroundings()]).encode()).hexdigest()
+    key = hashlib.sha256(json.dumps([_LISTEN, sources, surroundings()]).encode()).hexdigest()
     file = kept / f"{page}.json"
     run = {} if rerun else _recall(file)
     if run.get("key") != key:
@@ -60,7 +74,9 @@ def _software() -> str:
     digest = hashlib.sha256(sys.version.encode())
     package = Path(__file__).parents[2]
     for path in sorted({*package.rglob("*"), *shipped("data").rglob("*")}):
-        unrelated = {"__pycache__", "_labs"} & {*path.parts} or path.parent == Path(__file__).parent
+        unrelated = {"__pycache__", "_labs"} & {*path.parts} or Path(
+            __file__
+        ).parent in path.parents
         if path.is_file() and not unrelated:
             digest.update(path.read_bytes())
     digest.update(str(sorted(f"{d.name} {d.version}" for d in metadata.distributions())).encode())

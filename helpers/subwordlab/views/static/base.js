@@ -1,12 +1,10 @@
 // What every view shares. Text enters the page only as text nodes, never as markup.
 
 /** Draw each view of this kind that is not drawn yet, in a shadow root: there the page's styles and MathJax cannot reach it. */
-function mount(kind, draw) {
-  for (const source of document.querySelectorAll(`.swl-${kind} > script[type="application/json"]`)) {
-    const host = source.parentElement;
-    if (host.shadowRoot) continue;
-    const { style, data } = JSON.parse(source.textContent);
-    attach(host, style, draw(data));
+function mount(kind, style, draw) {
+  for (const host of document.querySelectorAll(`.swl-view.swl-${kind}`)) {
+    const [source, ...heavy] = host.querySelectorAll('script[type="application/json"]');
+    if (source && !host.shadowRoot) attach(host, style, draw(JSON.parse(source.textContent), heavy));
   }
 }
 

@@ -32,24 +32,56 @@ function samplePicker({ groups, group, index, first }, show) {
       first.rows.length > 1 && el("button", { onclick: disputed }, "Most disagreement"))), { follow });
 }
 
-function drawExplorer(data) {
-  const all = data.first.rows.map((row, i) => ({ ...row, beyond: data.models[i].beyond }));
-  const able = all.flatMap((row, i) => (row.beyond ? [] : [{ ...row, encoder: encoderFor(data.models[i]) }]));
+/** A link carries its text after `#text=`, which a browser sends to no server. The page's first explorer takes it. */
+const linkedText = () => new URLSearchParams(location.hash.slice(1)).get("text");
+const isLinked = (node) => node.getRootNode().host === document.querySelector(".swl-explorer");
+
+function linkButton(textNow) {
+  const said = el("span.soft", { role: "status" });
+  const copy = async () => {
+    history.replaceState(null, "", `#${new URLSearchParams({ text: textNow() })}`);
+    fill(said, "The link is in the address bar.");
+    await navigator.clipboard?.writeText(location.href).then(() => fill(said, "Copied."), () => {});
+  };
+  return Object.assign(el("div.row", el("button", { onclick: copy }, "Copy a link to this text"), said), { reset: () => fill(said) });
+}
+
+function drawExplorer(data, heavy) {
+  const all = data.first.rows.map((row, i) => ({ ...row, beyond: data.beyond[i] }));
+  const models = lazily(heavy, (read) => all.filter((row) => !row.beyond).map((row, i) => ({ ...row, encoder: encoderFor(read[i]) })));
   const excuses = () => all.filter((row) => row.beyond).map(({ name, beyond }) =>
     el("p.notice", `${name} is left out, because this page cannot apply ${beyond}. Run the explorer in a notebook to see it.`));
   const [output, found] = [el("div.stack"), el("div.stack")];
   const picker = samplePicker(data, (text) => box.set(text));
+  const link = linkButton(() => box.lastChild.value);
   const others = all.filter((row) => row.beyond).map((row) => row.name).join(", ");
   const box = textBox(`Type any text, or pick a sample${others && `. Only the opening text is shown for ${others}`}`, data.text, (typed) => {
     picker.follow(typed);
-    if (typed === data.text) return fill(output, drawTokens(data.first)); // Python has encoded this one
-    const text = drawnPart(typed);
-    const rows = able.map(({ encoder, ...row }) => ({ ...row, counts: encoder.counts(typed), tokens: encoder.encode(text) }));
-    fill(output, excuses(), rows.length > 0 && drawTokens({ text, length: [...typed].length, rows }));
+    link.reset();
+    if (typed === data.text) return models.put(output, drawTokens(data.first)); // Python has encoded this one
+    models.show(output, (able) => {
+      const text = drawnPart(typed);
+      const rows = able.map(({ encoder, ...row }) => ({ ...row, counts: encoder.counts(typed), tokens: encoder.encode(text) }));
+      return [excuses(), rows.length > 0 && drawTokens({ text, length: [...typed].length, rows })];
+    });
   });
+  box.addEventListener("focusin", models.load);
   const query = el("input.search", { type: "search", spellcheck: false, autocapitalize: "off",
     placeholder: "Search the vocabularies: a piece, or #id", "aria-label": "Search the vocabularies" });
-  query.oninput = () => fill(found, query.value &&
+  query.oninput = () => models.show(found, (able) => query.value &&
     [excuses(), drawVocabulary({ rows: able.map(({ name, encoder }) => ({ name, ...search(encoder, query.value) })) })]);
-  return [box, picker, output, query, found];
+  const tools = el("div.row.tools", query);
+
+  queueMicrotask(() => { // by then the view is in its page
+    if (!isLinked(box)) return;
+    tools.append(link);
+    const follow = () => {
+      if (linkedText() === null) return;
+      box.set(linkedText());
+      box.scrollIntoView({ block: "nearest" });
+    };
+    addEventListener("hashchange", follow);
+    follow();
+  });
+  return [box, picker, output, tools, found];
 }

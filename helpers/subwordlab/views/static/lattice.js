@@ -120,19 +120,22 @@ function drawPaths(chunks, scores, unknown, chosen) {
   ];
 }
 
-function drawLattice({ text, model, scores, unknown, chunks, beyond }) {
-  const encoder = model && new Encoder(model);
-  const table = encoder ? new Map([...encoder.ids].map(([piece, id]) => [piece, encoder.scoreOf(id)])) : new Map(scores);
+function drawLattice({ text, scores, unknown, chunks, beyond }, heavy) {
   if (beyond) {
     const [, notice] = clipped(text, 120);
-    return [notice, drawPaths(chunks, table, unknown), el("p.soft", `The text is fixed here, because this page cannot apply ${beyond}.`)];
+    return [notice, drawPaths(chunks, new Map(scores), unknown), el("p.soft", `The text is fixed here, because this page cannot apply ${beyond}.`)];
   }
+  const drawer = lazily(heavy, ([model]) => {
+    const encoder = model && new Encoder(model);
+    const table = new Map(scores ?? [...encoder.ids].map(([piece, id]) => [piece, encoder.scoreOf(id)]));
+    return (shown) => (encoder
+      ? drawPaths(encoder.chunks(shown), table, encoder.unknownScore, encoder.pieces(shown))
+      : drawPaths([shown], table, unknown));
+  });
   const output = el("div.stack");
   const box = textBox("Text to cut", text, (typed) => {
     const [shown, notice] = clipped(typed, 120);
-    fill(output, notice, encoder
-      ? drawPaths(encoder.chunks(shown), table, encoder.unknownScore, encoder.pieces(shown))
-      : drawPaths([shown], table, unknown));
+    drawer.show(output, (draw) => [notice, draw(shown)]);
   });
   return [box, output];
 }

@@ -1,30 +1,34 @@
 // The Unicode inspector: graphemes over their code points over their bytes, then the normal forms.
 
-const JAMO = [
-  "G,GG,N,D,DD,R,M,B,BB,S,SS,,J,JJ,C,K,T,P,H",
-  "A,AE,YA,YAE,EO,E,YEO,YE,O,WA,WAE,OE,YO,U,WEO,WE,WI,YU,EU,YI,I",
-  ",G,GG,GS,N,NJ,NH,D,L,LG,LM,LB,LS,LT,LP,LH,M,B,BS,S,SS,NG,J,C,K,T,P,H",
-].map((names) => names.split(","));
 const CLASSES = { L: "letter", M: "mark", N: "number", P: "punctuation", S: "symbol", Z: "separator", Cc: "control", Cf: "format", C: "other" };
 
-function nameOf(point, names) {
-  const n = point - 0xac00; // a Hangul syllable's name is spelt from its three jamo
-  if (n < 0 || n >= 11172) return names[point] ?? "";
-  return `HANGUL SYLLABLE ${JAMO[0][Math.floor(n / 588)]}${JAMO[1][Math.floor(n / 28) % 21]}${JAMO[2][n % 28]}`;
+async function unpacked([packed]) {
+  const bytes = new Blob([Uint8Array.from(atob(packed), (character) => character.charCodeAt(0))]);
+  return (await new Response(bytes.stream().pipeThrough(new DecompressionStream("gzip"))).text()).split("\n");
+}
+
+/** A character's name, or why it has none. */
+function nameOf(character, names, version) {
+  const point = character.codePointAt(0);
+  if (names[point]) return names[point].replace("#", hex(point, 4)).toLowerCase();
+  if (/\p{Cc}/u.test(character)) return "no name: controls have none";
+  if (/\p{Co}/u.test(character)) return "no name: it is for private use";
+  if (/\p{Cn}/u.test(character)) return "no name: it is not assigned";
+  return `no name in Python's table of Unicode ${version}`;
 }
 
 const classOf = (character) =>
   Object.entries(CLASSES).find(([letter]) => new RegExp(`\\p{${letter}}`, "u").test(character))[1];
 const glyph = (character) => (character === " " ? "␣" : visible(character));
 
-function graphemeCard(grapheme, names) {
+function graphemeCard(grapheme, names, version) {
   const points = [...grapheme].map((character) => {
     const point = character.codePointAt(0);
     const kind = classOf(character);
     return el(`div.point.${kind}`,
       el("span.glyph", glyph(character)),
       el("span.code", `U+${hex(point, 4)}`),
-      el("span.name", nameOf(point, names).toLowerCase()),
+      el("span.name", nameOf(character, names, version)),
       el("span.class", kind),
       el("span.bytes", utf8(character).map((byte) => el("span", hex(byte)))));
   });
@@ -48,17 +52,21 @@ function formRow(form, text) {
           el("div.chips", chips)));
 }
 
-function drawUnicode({ text, names }) {
-  const output = el("div.stack");
+function drawUnicode({ text, names, version }, heavy) {
+  const [output, everyName] = [el("div.stack"), lazily(heavy, unpacked)];
   const box = textBox("Text to inspect", text, (typed) => {
     const [shown, notice] = clipped(typed, 200);
     const totals = { grapheme: graphemesOf(typed), "code point": [...typed], "UTF-8 byte": utf8(typed) };
-    fill(output,
+    const draw = (known) => [
       el("div.figures", { "aria-live": "polite" },
         Object.entries(totals).map(([noun, { length }]) => figure(length, length === 1 ? noun : `${noun}s`))),
       notice,
-      el("div.graphemes", graphemesOf(shown).map((grapheme) => graphemeCard(grapheme, names))),
-      el("div", el("span.caption", "Normal forms"), ["NFC", "NFD", "NFKC", "NFKD"].map((form) => formRow(form, shown))));
+      el("div.graphemes", graphemesOf(shown).map((grapheme) => graphemeCard(grapheme, known, version))),
+      el("div", el("span.caption", "Normal forms"), ["NFC", "NFD", "NFKC", "NFKD"].map((form) => formRow(form, shown))),
+    ];
+    if (typed === text) everyName.put(output, draw(names));
+    else everyName.show(output, draw);
   });
+  box.addEventListener("focusin", everyName.load);
   return [box, output];
 }

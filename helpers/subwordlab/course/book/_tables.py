@@ -1,0 +1,72 @@
+"""One form for Markdown's tables and pandas's, ready to be laid out as cards on a phone."""
+
+import copy
+import re
+
+from bs4 import BeautifulSoup, Tag
+
+_NUMBER = re.compile(r"[-−+]?[\d,.]*\d(e[-+]?\d+)?\s?[%×]?|NaN|\.\.\.|")
+
+
+def tidy_tables(page: BeautifulSoup) -> None:
+    """Box each table, set its numbers to the right, and give each value its column's name."""
+    for style in page.select("style[scoped]"):  # pandas's own look
+        style.decompose()
+    for table in page.select("table"):
+        table.wrap(page.new_tag("div", attrs={"class": "swl-table"}))
+        table.attrs.pop("border", None)
+        head, body = _grid(table.select("thead tr")), _grid(table.select("tbody tr"))
+        for number, column in enumerate(zip(*body, strict=False)):
+            titles = [row[number] for row in head if number < len(row)]
+            _mark_column(column, titles)
+        for row in body:
+            _mark_lead(row)
+        for name in table.select("th, code"):
+            _let_break(name, page)
+
+
+def _grid(rows: list[Tag]) -> list[list[Tag]]:
+    """Return a cell for every place. One that spans rows is repeated in each, to be hidden."""
+    grid: list[list[Tag]] = []
+    for row in rows:
+        for number, above in enumerate(grid[-1] if grid else []):
+            if (more := int(str(above.attrs.pop("rowspan", 1))) - 1) > 0:
+                repeat = copy.copy(above)
+                repeat.attrs.update({"rowspan": str(more), "class": "repeat"})
+                cells = row.select("th, td")
+                cells[number].insert_before(repeat) if number < len(cells) else row.append(repeat)
+        cells = row.select("th, td")
+        grid.append([cell for cell in cells for _ in range(int(str(cell.get("colspan", 1))))])
+    return grid
+
+
+def _mark_column(column: tuple[Tag, ...], titles: list[Tag]) -> None:
+    label = " ".join(filter(None, (title.text.strip() for title in titles)))
+    numeric = all(_NUMBER.fullmatch(cell.text.strip()) for cell in column)
+    for cell in column:
+        if label and cell.name == "td":
+            cell["data-label"] = label
+        if not cell.text.strip():
+            _add_class(cell, "empty")
+    if numeric and column[0].name == "td":
+        for cell in [*column, *titles]:
+            _add_class(cell, "number")
+
+
+def _mark_lead(row: list[Tag]) -> None:
+    """A card's first line is the row's index, or else its first cell."""
+    index = [cell for cell in row if cell.name == "th"] or row[:1]
+    for cell in index:
+        cell.attrs.pop("data-label", None)
+        _add_class(cell, "lead")
+
+
+def _add_class(cell: Tag, name: str) -> None:
+    cell["class"] = " ".join([*filter(None, cell.get_attribute_list("class")), name])
+
+
+def _let_break(name: Tag, page: BeautifulSoup) -> None:
+    """Let a name such as unigram_huggingface break after its underscore."""
+    for text in [*name.strings]:
+        first, *rest = re.split(r"(?<=\w[_/])(?=\w{3})", text)
+        text.replace_with(first, *(node for part in rest for node in (page.new_tag("wbr"), part)))

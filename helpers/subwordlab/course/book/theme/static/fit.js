@@ -1,0 +1,18 @@
+// Nothing scrolls sideways. A table or a formula takes the first of its forms that fits.
+{
+  const FORMS = { "swl-table": ["plain", "tight", "cards"], "swl-formula": ["plain", "tight", "tighter"] };
+  const widths = new WeakMap();
+  const fit = (box) => {
+    if (widths.get(box) === box.clientWidth) return;
+    widths.set(box, box.clientWidth);
+    FORMS[box.classList[0]].find((form) => {
+      box.dataset.form = form;
+      return box.scrollWidth <= box.clientWidth;
+    });
+  };
+  const observer = new ResizeObserver((entries) => requestAnimationFrame(() => entries.forEach(({ target }) => fit(target))));
+  for (const box of document.querySelectorAll(".swl-table, .swl-formula")) {
+    fit(box);
+    observer.observe(box);
+  }
+}
