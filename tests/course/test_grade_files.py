@@ -148,6 +148,14 @@ def test_a_heap_of_other_files_is_counted_in_the_notes(tmp_path):
     assert len(rows["ada"]["notes"]) < 1000
 
 
+def test_every_late_notebook_is_named_and_other_late_files_are_counted(tmp_path):
+    notebooks = [f"ada_LATE_7_{n}_try{n}.ipynb" for n in range(200, 215)]
+    others = [f"ada_LATE_7_{n}_data{n}.txt" for n in range(100, 140)]
+    notes = graded(tmp_path, dict.fromkeys(notebooks + others, ""))["ada"]["notes"]
+    assert all(f"{name}: Canvas marks it late" in notes for name in notebooks)
+    assert "30 more files: Canvas marks them late" in notes
+
+
 def test_a_mac_leaves_no_students_behind(tmp_path, capsys):
     litter = ["__MACOSX/._ada.ipynb", ".DS_Store", ".ipynb_checkpoints/ada-checkpoint.ipynb"]
     assert list(graded(tmp_path, dict.fromkeys(["ada.ipynb", *litter], ""))) == ["ada"]

@@ -15,7 +15,8 @@ from subwordlab.course.grading._submission import Submission
 
 OWN = "own"  # stands where a lab's number would, for the instructor's exercises
 _NOT_FOUND = "No answer was found in what you handed in."
-_LISTED = 10  # files that are named in a note
+_LATE = "Canvas marks it late"
+_LISTED = 10  # of a heap of files that are not graded, so many are named in a note
 
 
 class Column(NamedTuple):
@@ -74,9 +75,7 @@ class Marks:
             if one.skipped:
                 skipped[one.skipped].append(name)
         for why, names in skipped.items():
-            remarks += [Fault(f"{name}: {why}") for name in names[:_LISTED]]
-            if rest := names[_LISTED:]:
-                remarks.append(Fault(f"{len(rest)} more files: {why}", ", ".join(rest)))
+            remarks += _first_few(names, why, why)
         for lab in self.labs:
             count = sum(lab in sheet.labs for one in self.submissions for sheet in one.sheets)
             if count == 0:
@@ -86,9 +85,9 @@ class Marks:
                     Fault(f"{count} notebooks for lab {lab}: a pass in any of them counts")
                 )
         late = [file for file, owner in self.student.owners.items() if owner.label.late]
-        return remarks + [
-            Fault(f"{file.parts[-1]}: Canvas marks it late") for file in late[:_LISTED]
-        ]
+        remarks += [Fault(f"{file.parts[-1]}: {_LATE}") for file in late if file.notebook]
+        others = [file.parts[-1] for file in late if not file.notebook]
+        return remarks + _first_few(others, _LATE, "Canvas marks them late")
 
 
 def marks_of(students: list[Student], submissions: list[Submission], checks: Checks) -> list[Marks]:
@@ -112,6 +111,14 @@ def marks_of(students: list[Student], submissions: list[Submission], checks: Che
 def count_made(guesses: list[tuple[str, str]]) -> int:
     """Count the prompts that have an answer."""
     return sum(bool(guess) for _, guess in guesses)
+
+
+def _first_few(names: list[str], of_one: str, of_many: str) -> list[Fault]:
+    """Remark on each of the first files, and count the rest, whose names go in the detail."""
+    remarks = [Fault(f"{name}: {of_one}") for name in names[:_LISTED]]
+    if rest := names[_LISTED:]:
+        remarks.append(Fault(f"{len(rest)} more files: {of_many}", ", ".join(rest)))
+    return remarks
 
 
 def _weight(name: str, weights: dict[str, float]) -> float:
