@@ -140,3 +140,18 @@ def test_a_corpus_in_a_copy_does_not_sweep_up_the_manual(tmp_path):
     assert main(["lab", str(tmp_path), "--copy-only"]) == 0
     (tmp_path / "mine.md").write_text("My own words.")
     assert Read(str(tmp_path / "**" / "*.md")) == ["My own words."]
+
+
+def test_a_corpus_in_a_copy_leaves_out_the_labs_and_says_so(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(copy(tmp_path / "copy"))
+    assert main(["train", "."]) == 2
+    said = capsys.readouterr().err
+    assert "To read one, name it" in said and "The corpus has no text" in said
+
+    own = nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell("My own words.")])
+    for name in ("mine.ipynb", "start.ipynb"):  # the second has a lab's name, and is no lab
+        nbformat.write(own, name)
+    read = Read(".", text_column="source")
+    assert read == ["My own words."] * 2
+    assert read.skipped["lab file"] == len(LABS) - 1
+    assert "BPE" in Read("04_bpe.ipynb")[0]

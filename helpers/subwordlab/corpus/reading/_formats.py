@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import PurePosixPath
 
-from subwordlab._base import LabError
+from subwordlab._base import LabError, shipped
 from subwordlab.corpus.reading._archives import Member, members
 from subwordlab.corpus.reading._header import Layout, Verdict, find_layout
 from subwordlab.corpus.reading._json import json_table
@@ -30,6 +30,12 @@ def file_tables(file: File, reading: Reading) -> Iterator[Table]:
     for member in members(file, reading.account):
         if not member.named and _is_dataset_bookkeeping(member):
             reading.account.skip("hidden or metadata file")
+        elif not member.named and _is_lab(member):
+            reading.account.skip("lab file")
+            reading.say(
+                "lab",
+                f"Skipping {member.label} and any other lab of this course. To read one, name it.",
+            )
         elif member.signature in ("parquet", "arrow") or member.suffix in (".parquet", ".pq"):
             from subwordlab.corpus.reading._arrow import arrow_file_table, parquet_table
 
@@ -54,6 +60,13 @@ def _is_dataset_bookkeeping(member: Member) -> bool:
     name = PurePosixPath(member.name).name
     is_state = name == "state.json" and b'"_data_files"' in member.stream.head
     return is_state or bool(re.fullmatch(r"dataset_(info|dict)\.json|cache-\w+\.arrow", name))
+
+
+def _is_lab(member: Member) -> bool:
+    """Say whether this is one of the course's notebooks, which lie where students keep corpora."""
+    if member.suffix != ".ipynb" or b"subwordlab" not in member.stream.head:
+        return False
+    return PurePosixPath(member.name).name in {path.name for path in shipped("labs").iterdir()}
 
 
 def _code_table(member: Member, blocks: Iterator[str], reading: Reading) -> Table:
