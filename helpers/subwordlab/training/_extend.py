@@ -34,7 +34,7 @@ from subwordlab.training._config import TrainConfig, plain_name
 from subwordlab.training._growing import check_base, grow
 from subwordlab.training._heldout import MOST_BYTES, USUAL_SHARE, set_aside
 from subwordlab.training._run_folder import FORMAT, Record, load_tokenizers, saved_models
-from subwordlab.training._train import Spooled, name_of, spooled
+from subwordlab.training._train import Spooled, name_of, require_corpus, spooled
 
 _RECORD = "extension.json"
 _OPTIONS = (*READING_OPTIONS, "group_by")
@@ -56,8 +56,7 @@ def extend(
     require_count("new_tokens", new_tokens)
     for option in reading.keys() - _OPTIONS:
         raise LabError(f"extend has no option {option!r}. {suggest(option, _OPTIONS)}")
-    if corpus is None:
-        raise LabError("The corpus is None. Give a name such as 'starter', a path, or some text.")
+    require_corpus(corpus)
     old = as_tokenizer(_sole_bpe(base) if _is_run_folder(base) else base)
     check_base(old)
     sources = as_sources(corpus)

@@ -75,8 +75,7 @@ def train(
     }
     config = config.replace(**settings, **{k: v for k, v in given.items() if v is not None})
     in_memory = None
-    if corpus is None:
-        raise LabError("The corpus is None. Give a name such as 'starter', a path, or some text.")
+    require_corpus(corpus)
     if corpus is not _ENKO or config.corpus is None:
         sources = as_sources(corpus)
         config = config.replace(corpus=list(map(_repeatable, sources or ())))
@@ -86,6 +85,11 @@ def train(
         if held and not held.texts:
             raise LabError(f"{left_out(held)} Give more documents, or leave out holdout.")
         return train_run(read, held)
+
+
+def require_corpus(corpus: Corpus) -> None:
+    if corpus is None:
+        raise LabError("The corpus is None. Give a name such as 'starter', a path, or some text.")
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ LONG_PIECE = "internationalisation"
 _ONE_LONG_ARC = dict.fromkeys(LONG_PIECE, -3.0) | {LONG_PIECE: -9.0}
 _VERY_LOW = {"u": -600.0, "p": -700.0}
 _RESTAY = dict.fromkeys("restay", -3.9) | {"re": -2.3, "st": -3.0, "ay": -2.3}
-_NO_LISTING = "This input has too many segmentations to list. Work position by position."
+NO_LISTING = "This input has too many segmentations to list. Work position by position."
 NO_LIMIT = "A piece may be of any length. Try every start and end, however far apart."
 _NOT_A_PIECE = Mistake(
     lambda text, scores: [scores[text[:end]] for end in range(1, len(text) + 1)],
@@ -209,7 +209,7 @@ EXERCISES = [
         solution=best_prefix_scores,
         cases=_prefix_cases,
         seconds=3,
-        too_slow=_NO_LISTING,
+        too_slow=NO_LISTING,
         hints=[
             "Start with `best = [0.0] + [-math.inf] * len(text)`, and fill it from left to right.",
             "Use two loops: `end` runs from 1 to `len(text)`, and inside it `start` runs from 0 to "
@@ -295,7 +295,7 @@ EXERCISES = [
         reference=_best_segmentation,
         same=same_pieces,
         seconds=3,
-        too_slow=_NO_LISTING,
+        too_slow=NO_LISTING,
         hints=[
             "Copy the body of `best_prefix_scores`, and make a second list beside `best`: "
             "`back = [0] * (len(text) + 1)`.",

@@ -18,9 +18,15 @@ from subwordlab.course.exercises._unigram import (
     sample_segmentation,
     viterbi,
 )
-from subwordlab.course.exercises.lab05 import LONG_PIECE, NO_LIMIT, PAST_THE_END, UPS, short_pieces
-
-Probs = dict[str, float]
+from subwordlab.course.exercises.lab05 import (
+    LONG_PIECE,
+    NO_LIMIT,
+    NO_LISTING,
+    PAST_THE_END,
+    UPS,
+    Probs,
+    short_pieces,
+)
 
 _UP = {"u": 0.4, "p": 0.4, "up": 0.2}
 _PLAY = dict.fromkeys("playsedr", 0.075) | {"pl": 0.2, "ay": 0.15, "lay": 0.04, "play": 0.01}
@@ -28,7 +34,6 @@ _BANANA = {"b": 0.1, "a": 0.3, "n": 0.2, "an": 0.15, "na": 0.15, "ana": 0.1}
 _LONG = "play" * 12  # 6 ** 12 segmentations
 _DRAWS = 2000
 _REPEATED = 100  # so many draws are made twice, and will not agree by luck
-_NO_LISTING = "This input has too many segmentations to list. Work position by position."
 _STAY = {"s": 0.2, "t": 0.1, "a": 0.2, "y": 0.2, "st": 0.13, "ay": 0.16, "stay": 0.01}
 _SMALL = {"a": 0.05, "y": 0.25, "ay": 0.1, "ya": 0.4, "yay": 0.2}
 _LOSSES = {"ay": 9.0, "ya": 0.5, "yay": 3.0}
@@ -275,7 +280,7 @@ EXERCISES = [
         solution=forward_sums,
         cases=_sum_cases,
         seconds=3,
-        too_slow=_NO_LISTING,
+        too_slow=NO_LISTING,
         hints=[
             "Start with `alpha = [1.0] + [0.0] * len(word)`, and fill it from left to right.",
             "Use Viterbi's two loops: `end` runs from 1 to `len(word)`, and inside it `start` runs "
@@ -356,7 +361,7 @@ EXERCISES = [
         solution=backward_sums,
         cases=_sum_cases,
         seconds=3,
-        too_slow=_NO_LISTING,
+        too_slow=NO_LISTING,
         hints=[
             "Start with `beta = [0.0] * len(word) + [1.0]`, and fill it from right to left.",
             "The outer loop is `for start in reversed(range(len(word)))`. Inside it, `end` runs "
@@ -428,7 +433,7 @@ EXERCISES = [
         reference=_true_counts,
         observe=_without_zeros,
         seconds=3,
-        too_slow=_NO_LISTING,
+        too_slow=NO_LISTING,
         hints=[
             "First get `alpha` from `forward_sums` and `beta` from `backward_sums`, once each. The "
             "probability of the whole word is `alpha[-1]`.",
