@@ -8,9 +8,9 @@ from typing import NoReturn
 
 from subwordlab._base import LabError, __version__
 from subwordlab.tokenizer import ALL_VARIANTS
+from subwordlab.training import DESCRIPTIONS
 
 Add = Callable[..., object]
-_GROUP_BY = "a column, or file (default: a language column, else a few files, else the script)"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -39,8 +39,8 @@ def _add_tokenizer_commands(command: Callable[..., Add]) -> None:
         metavar="CORPUS|KEY=VALUE",
         help="files, folders, globs, enko, bnwiki or starter (the default); and any setting",
     )
-    add("--out", metavar="DIR", help="the run folder (default: tokenizers/NAME in the workspace)")
-    add("--name", help="the start of each model's file name")
+    _add_setting(add, "--out", metavar="DIR")
+    _add_setting(add, "--name")
     add(
         "--variant",
         metavar="V",
@@ -48,13 +48,13 @@ def _add_tokenizer_commands(command: Callable[..., Add]) -> None:
         action="append",
         help=f"one of {', '.join(ALL_VARIANTS)} (default: the first four)",
     )
-    add("--vocab-size", metavar="N", type=int, help="default: what all reach, 30000 at most")
-    add("--method", choices=["auto", "fast", "stock"], help="give the trainers counts or sentences")
-    add("--holdout", metavar="SHARE", type=float, help="to score on (default: 0.1); 0 for none")
-    add("--group-by", metavar="G", help=_GROUP_BY)
-    add("--seed", metavar="N", type=int, help="for shuffling, sampling and thinning")
-    add("--workers", metavar="N", type=int, help="default: one a core")
-    add("--scheduler", metavar="ADDRESS", help="count the words on this Dask cluster")
+    _add_setting(add, "--vocab-size", metavar="N", type=int)
+    _add_setting(add, "--method", choices=["auto", "fast", "stock"])
+    _add_setting(add, "--holdout", metavar="SHARE", type=float)
+    _add_setting(add, "--group-by", metavar="G")
+    _add_setting(add, "--seed", metavar="N", type=int)
+    _add_setting(add, "--workers", metavar="N", type=int)
+    _add_setting(add, "--scheduler", metavar="ADDRESS")
     add("--config", metavar="FILE", help="a YAML or JSON settings file, or a model's record")
     _add_reading_options(add)
 
@@ -77,7 +77,7 @@ def _add_tokenizer_commands(command: Callable[..., Add]) -> None:
     )
     add("--corpus", metavar="C", action="append", help="text to rank them on; repeat it for more")
     add("--parallel", metavar="FILE", help="a table of translations, for each language's premium")
-    add("--group-by", metavar="G", help=_GROUP_BY)
+    _add_setting(add, "--group-by", metavar="G")
     add("--text", help="show the tokens of this text")
     add("--html", metavar="FILE", help="write a self-contained report")
     add("--json", action="store_true", help="print the results as JSON")
@@ -93,7 +93,7 @@ def _add_tokenizer_commands(command: Callable[..., Add]) -> None:
     add("words", nargs="+", metavar="CORPUS")
     add("--new-tokens", metavar="N", type=_count, default=8000, help="default: %(default)s")
     add("--out", metavar="DIR", help="default: tokenizers/MODEL_CORPUS in the workspace")
-    add("--group-by", metavar="G", help=_GROUP_BY)
+    _add_setting(add, "--group-by", metavar="G")
     _add_reading_options(add)
 
     add = command("export", "write folders that transformers or tiktoken opens")
@@ -104,17 +104,19 @@ def _add_tokenizer_commands(command: Callable[..., Add]) -> None:
 
 
 def _add_reading_options(add: Add) -> None:
-    add("--text-column", metavar="C", help="the name or number of the column that holds the text")
-    add("--where", metavar="COLUMN=VALUE", action="append", help="keep only these rows")
-    add("--encoding", metavar="E", help="the files' encoding, such as cp949")
-    add("--bad-bytes", choices=["error", "skip"], help="what to do with undecodable text")
-    add("--header", action=argparse.BooleanOptionalAction, help="whether a CSV or TSV has one")
-    add("--columns", metavar="A,B,C", help="names for the columns of a table with no header")
-    add(
-        "--whole-files",
-        action=argparse.BooleanOptionalAction,
-        help="keep the line ends of plain text (default: only to train a byte-level model)",
-    )
+    _add_setting(add, "--text-column", metavar="C")
+    _add_setting(add, "--where", metavar="COLUMN=VALUE", action="append")
+    _add_setting(add, "--encoding", metavar="E")
+    _add_setting(add, "--bad-bytes", choices=["error", "skip"])
+    _add_setting(add, "--header", action=argparse.BooleanOptionalAction)
+    _add_setting(add, "--columns", metavar="A,B,C")
+    _add_setting(add, "--whole-files", action=argparse.BooleanOptionalAction)
+
+
+def _add_setting(add: Add, flag: str, **options: object) -> None:
+    """Add a training setting's flag, with its description in the style of a line of help."""
+    words = DESCRIPTIONS[flag[2:].replace("-", "_")].replace("`", "").removesuffix(".")
+    add(flag, help=words[0].lower() + words[1:], **options)
 
 
 def _add_course_commands(command: Callable[..., Add]) -> None:

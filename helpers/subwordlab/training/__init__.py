@@ -6,6 +6,7 @@ from subwordlab._base import lazy_names
 
 if TYPE_CHECKING:
     from subwordlab.training._config import TrainConfig, as_yaml
+    from subwordlab.training._descriptions import DESCRIPTIONS
     from subwordlab.training._embeddings import grow_embeddings
     from subwordlab.training._extend import extend
     from subwordlab.training._heldout import heldout_file, load_heldout, read_heldout

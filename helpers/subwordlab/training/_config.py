@@ -23,10 +23,15 @@ from subwordlab.tokenizer import (
     Variant,
     byte_pattern,
 )
+from subwordlab.training._descriptions import DESCRIPTIONS
 from subwordlab.training._run_folder import check_record, settings_to_repeat
 
 _LONGEST_NAME = 150  # bytes: a file name may have 255, and we add the variant and the size
 Weight = Annotated[float, Field(ge=0.001, le=1000)]
+
+
+def _setting(name: str, default: object, **limits: Any) -> Any:
+    return Field(default, description=DESCRIPTIONS[name], **limits)
 
 
 class TrainConfig(BaseModel):
@@ -34,42 +39,42 @@ class TrainConfig(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
-    corpus: tuple[str, ...] | None = None
-    text_column: str | None = None
-    where: dict[str, Any] | None = None
-    encoding: str | None = None
-    bad_bytes: Literal["error", "skip"] = "error"
-    header: bool | None = None
-    columns: tuple[str, ...] | None = None
-    whole_files: bool | None = None
-    sample: float = Field(1.0, gt=0, le=1)
-    holdout: float | None = Field(None, ge=0, lt=1)
-    group_by: str | None = None
-    weights: dict[str, Weight] | Literal["equal"] | None = None
-    parity: str | None = None
-    fingerprint: str | None = None
+    corpus: tuple[str, ...] | None = _setting("corpus", None)
+    text_column: str | None = _setting("text_column", None)
+    where: dict[str, Any] | None = _setting("where", None)
+    encoding: str | None = _setting("encoding", None)
+    bad_bytes: Literal["error", "skip"] = _setting("bad_bytes", "error")
+    header: bool | None = _setting("header", None)
+    columns: tuple[str, ...] | None = _setting("columns", None)
+    whole_files: bool | None = _setting("whole_files", None)
+    sample: float = _setting("sample", 1.0, gt=0, le=1)
+    holdout: float | None = _setting("holdout", None, ge=0, lt=1)
+    group_by: str | None = _setting("group_by", None)
+    weights: dict[str, Weight] | Literal["equal"] | None = _setting("weights", None)
+    parity: str | None = _setting("parity", None)
+    fingerprint: str | None = _setting("fingerprint", None)
 
-    name: str | None = None
-    out: str | None = None
-    variants: tuple[str, ...] = Field(VARIANTS, min_length=1)
-    vocab_size: int | None = Field(None, gt=0, le=5_000_000)
+    name: str | None = _setting("name", None)
+    out: str | None = _setting("out", None)
+    variants: tuple[str, ...] = _setting("variants", VARIANTS, min_length=1)
+    vocab_size: int | None = _setting("vocab_size", None, gt=0, le=5_000_000)
 
-    normalization: Literal["nfc", "nfkc"] = "nfc"
-    lowercase: bool = False
-    strip_accents: bool = False
-    byte_fallback: bool = True
-    character_coverage: float | None = Field(None, gt=0, le=1)
-    special_tokens: tuple[str, ...] = ()
-    user_defined_symbols: tuple[str, ...] = ()
-    min_frequency: int = Field(1, ge=1)
-    digits: int = 3
-    superwords: float = Field(0, ge=0, lt=1)
+    normalization: Literal["nfc", "nfkc"] = _setting("normalization", "nfc")
+    lowercase: bool = _setting("lowercase", False)
+    strip_accents: bool = _setting("strip_accents", False)
+    byte_fallback: bool = _setting("byte_fallback", True)
+    character_coverage: float | None = _setting("character_coverage", None, gt=0, le=1)
+    special_tokens: tuple[str, ...] = _setting("special_tokens", ())
+    user_defined_symbols: tuple[str, ...] = _setting("user_defined_symbols", ())
+    min_frequency: int = _setting("min_frequency", 1, ge=1)
+    digits: int = _setting("digits", 3)
+    superwords: float = _setting("superwords", 0, ge=0, lt=1)
 
-    method: Literal["auto", "fast", "stock"] = "auto"
-    word_budget: int | None = Field(None, ge=100)
-    seed: int = Field(42, ge=0, lt=2**32)
-    workers: int | None = Field(None, ge=1)
-    scheduler: str | None = None
+    method: Literal["auto", "fast", "stock"] = _setting("method", "auto")
+    word_budget: int | None = _setting("word_budget", None, ge=100)
+    seed: int = _setting("seed", 42, ge=0, lt=2**32)
+    workers: int | None = _setting("workers", None, ge=1)
+    scheduler: str | None = _setting("scheduler", None)
 
     def __init__(self, **settings: Any) -> None:
         for key in settings:
