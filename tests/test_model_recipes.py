@@ -72,7 +72,7 @@ def test_the_export_recipe(files, run_dir, four):
 
 def test_the_tf_data_recipe_gives_our_batches(files):
     pytest.importorskip("tensorflow")
-    names = run_recipe("tf.data")
+    names = run_recipe("tf.data", words=run_recipe("A word-level vocabulary")["words"])
     ours = swl.batches.padded_batches("reviews.csv", names["words"], keep={"label": int})
     both = list(zip(names["dataset"].as_numpy_iterator(), ours, strict=True))
     assert len(both) == 3

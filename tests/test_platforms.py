@@ -19,7 +19,7 @@ WORKFLOWS = ROOT / ".github" / "workflows"
 
 INTEL_MAC = "x86_64-apple-darwin"
 PYTHONS = ["3.11", "3.12", "3.13", "3.14", "3.15"]
-# The README's table of computers.
+# The README's list of computers.
 SUPPORTED = {
     "x86_64-unknown-linux-gnu": PYTHONS,
     "aarch64-unknown-linux-gnu": PYTHONS,

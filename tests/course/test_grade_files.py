@@ -29,9 +29,9 @@ def doubts_in(capsys):
     return [line for line in lines if line.startswith("Check who is who.")]
 
 
-def test_the_guides_table_of_names_is_true(tmp_path):
+def test_the_guides_list_of_names_is_true(tmp_path):
     page = (ROOT / "docs/grading.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| [^|]+ \| `([^`]+)` \| `([^`]+)` \|$", page, re.MULTILINE)
+    rows = re.findall(r"^- [^:]+: `([^`]+)` is `([^`]+)`$", page, re.MULTILINE)
     assert len(rows) > 10
     for path, student in rows:
         assert list(graded(tmp_path, {path: '{"cells": '})) == [student], path

@@ -1,8 +1,31 @@
+import re
+from importlib import import_module
+
 import pytest
 import yaml
+from pydantic import BaseModel
 
 import subwordlab as swl
 from subwordlab.cli import main
+from support import ROOT
+
+
+def test_every_field_of_a_public_settings_class_is_described():
+    modules = [swl, *(import_module(f"subwordlab.{n}") for n in dir(swl) if n not in swl.__all__)]
+    public = [getattr(module, name) for module in modules for name in module.__all__]
+    classes = {one for one in public if isinstance(one, type) and issubclass(one, BaseModel)}
+    assert swl.TrainConfig in classes
+    for cls in classes:
+        assert not [name for name, field in cls.model_fields.items() if not field.description]
+
+
+def test_the_manual_gives_each_settings_description_and_default():
+    pages = [ROOT / "docs" / name for name in ("training.md", "corpora.md")]
+    text = " ".join(word for page in pages for word in page.read_text(encoding="utf-8").split())
+    text = re.sub(r"\[([^][]+)\]\(.*?\)", r"\1", text)
+    for name, field in swl.TrainConfig.model_fields.items():
+        is_plain = not isinstance(field.default, tuple | None)
+        assert f"- `{name}`{f' (`{field.default}`)' * is_plain}: {field.description}" in text
 
 
 @pytest.mark.parametrize("suffix", [".yaml", ".json"])
