@@ -29,9 +29,9 @@ def doubts_in(capsys):
     return [line for line in lines if line.startswith("Check who is who.")]
 
 
-def test_the_guides_table_of_names_is_true(tmp_path):
+def test_the_guides_list_of_names_is_true(tmp_path):
     page = (ROOT / "docs/grading.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| [^|]+ \| `([^`]+)` \| `([^`]+)` \|$", page, re.MULTILINE)
+    rows = re.findall(r"^- [^:]+: `([^`]+)` is `([^`]+)`$", page, re.MULTILINE)
     assert len(rows) > 10
     for path, student in rows:
         assert list(graded(tmp_path, {path: '{"cells": '})) == [student], path
@@ -146,6 +146,14 @@ def test_a_heap_of_other_files_is_counted_in_the_notes(tmp_path):
     rows = graded(tmp_path, {"ada/04_bpe.ipynb": "", **{f"ada/{n}.txt": "" for n in range(500)}})
     assert "490 more files" in rows["ada"]["notes"]
     assert len(rows["ada"]["notes"]) < 1000
+
+
+def test_every_late_notebook_is_named_and_other_late_files_are_counted(tmp_path):
+    notebooks = [f"ada_LATE_7_{n}_try{n}.ipynb" for n in range(200, 215)]
+    others = [f"ada_LATE_7_{n}_data{n}.txt" for n in range(100, 140)]
+    notes = graded(tmp_path, dict.fromkeys(notebooks + others, ""))["ada"]["notes"]
+    assert all(f"{name}: Canvas marks it late" in notes for name in notebooks)
+    assert "30 more files: Canvas marks them late" in notes
 
 
 def test_a_mac_leaves_no_students_behind(tmp_path, capsys):
