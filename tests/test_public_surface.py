@@ -32,7 +32,8 @@ NAMES = {
     "subwordlab.tokenizer": "Tokenizer load_tokenizer",
     "subwordlab.training": "TrainConfig load_heldout load_records load_tokenizers train",
     "subwordlab.views": """compare_tokens explore inspect_unicode lattice merge_stepper plot_metrics
-        plot_mix plot_overlap plot_scripts plot_sweep show_tokens workbench write_report""",
+        plot_mix plot_overlap plot_scripts plot_sweep show_tokens workbench write_report
+        unigram_stepper""",
 }
 
 SIGNATURES = {
@@ -106,6 +107,7 @@ SIGNATURES = {
     "views.plot_scripts": "table",
     "views.plot_sweep": "table, *, measure='tokens_per_word'",
     "views.show_tokens": "tokenizers, text",
+    "views.unigram_stepper": "text",
     "views.workbench": "corpus='starter', *, parallel=None, text=None, **reading",
     "views.write_report": "tokenizers, path, *, texts=None, text=None, parallel=None",
 }

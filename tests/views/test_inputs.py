@@ -1,14 +1,11 @@
 """What the views compute and refuse, with no browser."""
 
-import json
 import math
 import random
 import re
-from collections import Counter
 
 import pandas as pd
 import pytest
-from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 import subwordlab as swl
 from support import data_of
@@ -29,19 +26,6 @@ def test_compare_tokens_draws_one_text_and_shows_it(four, capsys):
     table = swl.compare_tokens(four["bpe_spm"], ["one river", "two rivers"])
     shown = capsys.readouterr().err.strip().removeprefix("Text: ")
     assert list(table.iloc[:, 0]) == four["bpe_spm"].tokenize(shown)
-
-
-@pytest.mark.parametrize("language", ["en", "ko", "bn"])
-def test_the_stepper_learns_hugging_faces_merges(language):
-    words = Counter(" ".join(swl.corpus.starter_sentences()[language][:40]).split())
-    words.update({"aaaa": 30, "aaa": 20})
-    native = Tokenizer(models.BPE())
-    native.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    native.train_from_iterator(words.elements(), trainers.BpeTrainer(show_progress=False))
-    steps = data_of(swl.views.merge_stepper(words, merges=200))["steps"][:-1]
-    assert any(step["tied"] > 1 for step in steps)
-    merges = json.loads(native.to_str())["model"]["merges"]
-    assert [list(step["pairs"][0][:2]) for step in steps] == merges[:200]
 
 
 def test_every_view_has_a_short_text_form(four):

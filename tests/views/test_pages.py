@@ -245,7 +245,8 @@ def every_view(tokenizers, text):
 def test_markup_stays_text_in_every_view(open_page, four):
     page = open_page(*every_view({MARKUP: four["bpe_spm"]}, MARKUP))
     assert (page.locator(".view").count(), page.locator("img").count()) == (6, 0)
-    assert [box.input_value() for box in page.locator("textarea").all()] == [MARKUP] * 3
+    typed = [box.input_value() for box in page.locator("textarea").all()]
+    assert typed == [MARKUP, f"{MARKUP}: 2", MARKUP, MARKUP]
     assert "".join(texts_of(page, ".swl-tokens .text")) == f" {MARKUP}".replace(" ", "▁")
 
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     )
     from subwordlab.views._report import write_comparison, write_report
     from subwordlab.views._samples import telling_sentence
-    from subwordlab.views._stepper import merge_stepper
+    from subwordlab.views._stepper import merge_stepper, unigram_stepper
     from subwordlab.views._tokens import compare_tokens, show_tokens
     from subwordlab.views._unicode import inspect_unicode
     from subwordlab.views._view import View
@@ -35,6 +35,7 @@ __all__ = [
     "plot_scripts",
     "plot_sweep",
     "show_tokens",
+    "unigram_stepper",
     "workbench",
     "write_report",
 ]

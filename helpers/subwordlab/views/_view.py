@@ -11,9 +11,10 @@ _PARTS = {
     "explorer": ("base", "heap", "encoder", "align", "cells", "tokens", "vocabulary", "explorer"),
     "lattice": ("base", "heap", "encoder", "lattice"),
     "quiz": ("base", "quiz"),
-    "stepper": ("base", "stepper"),
+    "stepper": ("base", "words", "steps", "bpe_trainer", "stepper"),
     "tokens": ("base", "align", "cells", "tokens"),
     "unicode": ("base", "unicode"),
+    "unigram": ("base", "words", "steps", "unigram_trainer", "unigram"),
     "workbench": ("base", "align", "cells", "tokens", "workbench"),
 }
 _LIVE_PARTS = ("base", "align", "cells", "tokens", "vocabulary", "workbench", "live")

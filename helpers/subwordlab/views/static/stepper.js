@@ -1,59 +1,69 @@
-// The merge stepper. Python has worked out every step; this draws the one that the slider picks.
+// The merge stepper. bpe_trainer.js works out the steps; this draws the one that the controls pick.
 
-const pairChips = (left, right) => [el("span.chip", inked(left)), el("span.soft", "+"), el("span.chip", inked(right))];
+const WORDS_SHOWN = 40;
+const WORDS_LISTED = 12; // more than these run on like a text
+const LEARNT_SHOWN = 300;
+const TOKEN_SHOWN = 60; // characters of one token
+
+const abridged = (token) => token.replace(new RegExp(`^(.{${TOKEN_SHOWN}}).+`, "su"), "$1…");
+const pairChips = (left, right) => [chip(abridged(left)), el("span.soft", "+"), chip(abridged(right))];
 
 /** A word's pieces, with the pair that merges next ringed and the newest token marked. */
-function wordChips(pieces, next, newest) {
-  const chip = (piece) => el(piece === newest ? "span.chip.newest" : "span.chip", inked(piece));
+function wordChips({ pieces, length }, next, newest) {
+  const marked = (piece) => chip(abridged(piece), piece === newest ? "newest" : "");
   const chips = [];
   for (let i = 0; i < pieces.length; i++) {
     const merges = next && pieces[i] === next[0] && pieces[i + 1] === next[1];
-    chips.push(merges ? el("span.next", chip(pieces[i]), chip(pieces[++i])) : chip(pieces[i]));
+    chips.push(merges ? el("span.next", marked(pieces[i]), marked(pieces[++i])) : marked(pieces[i]));
   }
-  return el("span.chips", chips);
+  return el("span.chips", chips, length > pieces.length && el("span.soft", `and ${commas(length - pieces.length)} more`));
 }
 
 function verdict({ pairs, tied }, last) {
   if (!pairs.length) return "Every word is one token: no pair is left to merge.";
   const [left, right, count] = pairs[0];
   const why = tied > 1
-    ? `${tied} pairs tie at ${commas(count)}, and the one with the lowest ids wins.`
+    ? `${commas(tied)} pairs tie at ${commas(count)}, and the one with the lowest ids wins.`
     : `It is the most frequent pair, seen ${counted(count, "time")}.`;
-  return [
+  return el("div.row",
     el("b", last ? "Next would be" : "Next"), pairChips(left, right), el("span.soft", "→"),
-    el("span.chip.winner", inked(left + right)), el("span.why", why),
+    chip(abridged(left + right), "winner"), el("span.why", why));
+}
+
+function learntChips(learnt) {
+  const skipped = Math.max(0, learnt.length - LEARNT_SHOWN);
+  return el("div", el("span.caption", skipped ? `The last ${LEARNT_SHOWN} tokens learnt, in order` : "Tokens learnt, in order"),
+    el("div.chips.learnt", learnt.slice(skipped).map((token, i, all) =>
+      el(i === all.length - 1 ? "span.chip.newest" : "span.chip", el("small", skipped + i + 1), inked(abridged(token))))));
+}
+
+function mergeScene(steps, at, counts, hidden) {
+  const step = steps[at];
+  const learnt = steps.slice(0, at).map(({ pairs: [[left, right]] }) => left + right);
+  const words = step.words.map((word, i) =>
+    el("div.word", el("span.number.soft", `${commas(counts[i])} ×`), wordChips(word, step.pairs[0], learnt.at(-1))));
+  const pairs = step.pairs.map(([left, right, count], i) =>
+    el(i ? "div.pair" : "div.pair.first", el("span.chips", pairChips(left, right)),
+      bar(count / steps[0].pairs[0][2]), el("span.number", commas(count))));
+  return [
+    el("div.figures", figure(at, `of ${counted(steps.length - 1, "merge")}`), figure(step.vocab, "in the vocabulary"), figure(step.tokens, "tokens in the corpus")),
+    el("div.panels",
+      el("div", el("span.caption", hidden ? `The commonest words (${commas(hidden)} more counted too)` : "Words"), el(words.length > WORDS_LISTED ? "div.words.running" : "div.words", words)),
+      pairs.length > 0 && el("div", el("span.caption", "Most frequent pairs"), el("div.pairs", pairs))),
+    at > 0 && learntChips(learnt),
   ];
 }
 
-function drawStepper({ steps, counts, hidden }) {
-  const last = steps.length - 1;
-  const learnt = steps.slice(0, last).map(({ pairs: [[left, right]] }) => left + right);
-  const slider = el("input", { type: "range", min: 0, max: last, value: 0, "aria-label": "Merges made", oninput: () => show(+slider.value) });
-  const back = el("button", { "aria-label": "Undo a merge", onclick: () => show(+slider.value - 1) }, "‹ Back");
-  const forward = el("button", { "aria-label": "Make the next merge", onclick: () => show(+slider.value + 1) }, "Merge ›");
+function drawStepper({ corpus, merges }) {
+  const controls = stepControls({ backLabel: "Undo a merge", forwardLabel: "Make the next merge", forwardText: "Merge", sliderLabel: "Merges made", pace: 900 });
   const output = el("div.stack");
-
-  function show(wanted) {
-    const at = (slider.value = Math.max(0, Math.min(last, wanted)));
-    const step = steps[at];
-    back.ariaDisabled = at === 0;
-    forward.ariaDisabled = at === last;
-    const words = step.words.map((pieces, i) =>
-      el("div.word", el("span.number.soft", `${commas(counts[i])} ×`), wordChips(pieces, step.pairs[0], learnt[at - 1])));
-    const pairs = step.pairs.map(([left, right, count], i) =>
-      el(i ? "div.pair" : "div.pair.first", el("span.chips", pairChips(left, right)),
-        bar(count / steps[0].pairs[0][2]), el("span.number", commas(count))));
-    fill(output,
-      el("div.figures", figure(at, `of ${counted(last, "merge")}`), figure(step.vocab, "in the vocabulary"), figure(step.tokens, "tokens in the corpus")),
-      el("div.row.verdict", { role: "status" }, verdict(step, at === last)),
-      el("div.panels",
-        el("div", el("span.caption", hidden ? `The commonest words (${commas(hidden)} more are counted too)` : "Words"), el("div.words", words)),
-        el("div", el("span.caption", "Most frequent pairs"), el("div.pairs", pairs))),
-      at > 0 && el("div", el("span.caption", "Tokens learnt, in order"),
-        el("div.chips.learnt", learnt.slice(0, at).map((token, i) =>
-          el(i === at - 1 ? "span.chip.newest" : "span.chip", el("small", i + 1), inked(token))))));
-  }
-
-  show(0);
-  return [el("div.controls", back, slider, forward), output];
+  const box = corpusBox(corpus, (words, fresh) => {
+    if (!words.length) return controls.clear(), fill(output);
+    const watched = commonest(words, WORDS_SHOWN);
+    controls.run(bpeSteps(words, merges, watched), (steps, at) => {
+      fill(controls.status, verdict(steps[at], at === merges));
+      fill(output, mergeScene(steps, at, watched.map((index) => words[index][1]), words.length - watched.length));
+    }, fresh);
+  });
+  return [box, controls.node, controls.status, output];
 }
