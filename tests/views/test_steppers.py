@@ -78,9 +78,13 @@ def texts_of(page, selector):
     return page.locator(selector).all_text_contents()
 
 
-def finish(page):
+def trained(page):
     page.locator(".busy").wait_for(state="hidden")
-    page.get_by_role("slider").press("End")
+    return page
+
+
+def finish(page):
+    trained(page).get_by_role("slider").press("End")
 
 
 def press(page, name):
@@ -269,7 +273,7 @@ def test_em_never_lowers_the_likelihood(run, head_start):
 
 
 def test_the_unigram_stepper_draws_each_stage(open_page):
-    page = open_page(swl.views.unigram_stepper(TOY))
+    page = trained(open_page(swl.views.unigram_stepper(TOY)))
     status, probs = page.get_by_role("status"), seed_of(TOY)
     assert texts_of(page, ".figure b") == [
         f"{log_likelihood(TOY, probs):.1f}".replace("-", "−"),
@@ -297,7 +301,7 @@ def test_the_unigram_stepper_draws_each_stage(open_page):
 
 
 def test_the_toy_corpus_keeps_what_lab_05b_says(open_page):
-    page, kept = open_page(swl.views.unigram_stepper(TOY)), {}
+    page, kept = trained(open_page(swl.views.unigram_stepper(TOY))), {}
     for _ in range(10):
         press(page, "Skip to the next losses")
         kept[int(texts_of(page, ".figure b")[1])] = set(texts_of(page, ".piece .chip"))
@@ -305,10 +309,17 @@ def test_the_toy_corpus_keeps_what_lab_05b_says(open_page):
     assert kept[13] == {"play", "stay", "re", "ed"}
 
 
+def test_the_samples_keep_the_stems_that_lab_05b_names(run):
+    samples = [text for _, text in data_of(swl.views.unigram_stepper("a"))["corpus"]["samples"]]
+    runs = run(UNIGRAM, [[list(item) for item in chunks_of(t).items()] for t in samples], 0.1)
+    for steps, stems in zip(runs, ["▁walk ▁talk ▁play", "▁선생님", "▁মেয়ে"], strict=True):
+        last = next(dict(step["losses"]) for step in steps if len(step["losses"]) == 3)
+        assert set(unicodedata.normalize("NFC", stems).split()) <= set(last)
+
+
 def test_folded_pieces_and_words_can_all_be_shown(open_page):
     text = dict(data_of(swl.views.unigram_stepper("a"))["corpus"]["samples"])["বাংলা"]
-    page, words = open_page(swl.views.unigram_stepper(text)), chunks_of(text)
-    page.locator(".busy").wait_for(state="hidden")
+    page, words = trained(open_page(swl.views.unigram_stepper(text))), chunks_of(text)
     assert (page.locator(".piece").count(), page.locator(".word").count()) == (18, 7)
     press(page, "Show every piece")
     press(page, "Show every word")
@@ -317,7 +328,7 @@ def test_folded_pieces_and_words_can_all_be_shown(open_page):
 
 
 def test_unigram_says_when_it_cuts_a_word_or_has_nothing_to_prune(open_page):
-    page = open_page(swl.views.unigram_stepper("a"))
+    page = trained(open_page(swl.views.unigram_stepper("a")))
     assert "only characters" in page.get_by_role("status").inner_text()
     page.locator("textarea").fill("".join(map(chr, range(0x4E00, 0x4E00 + 900))))
     finish(page)
@@ -334,12 +345,12 @@ def test_an_empty_box_and_a_stray_word_are_explained(open_page, stepper):
     press(page, "Play")
     page.locator("textarea").fill("play: 6, stay")
     assert "Left out: stay" in page.locator(".notice").inner_text()
-    assert page.locator(".word").count() == 1
+    assert trained(page).locator(".word").count() == 1
 
 
 @both
 def test_the_keyboard_plays_and_steps(open_page, stepper):
-    page = open_page(stepper(TOY))
+    page = trained(open_page(stepper(TOY)))
     page.clock.install()
     slider = page.get_by_role("slider")
     page.locator("textarea").focus()
@@ -357,7 +368,7 @@ def test_the_keyboard_plays_and_steps(open_page, stepper):
 @both
 def test_markup_stays_text(open_page, stepper):
     page = open_page(stepper({"<img/src=x>": 2, "<img/src=x>s": 1, MARKUP: 1}))
-    page.get_by_role("slider").fill("11")
+    trained(page).get_by_role("slider").fill("11")
     assert any("<img/src=x>" in text for text in texts_of(page, ".chip"))
     page.locator("textarea").fill(f"a: 1, <b>: 2, {MARKUP}")
     assert page.locator(".view :is(img, script, .chip b)").count() == 0
@@ -384,7 +395,7 @@ def test_the_page_answers_while_it_trains(open_page):
 
 
 FAULTS = """(view) => [...view.querySelectorAll("*")].flatMap((node) => {
-  const own = [...node.childNodes].filter((child) => child.nodeType === 3).map((t) => t.data).join("");
+  const own = [...node.childNodes].map((child) => child.data ?? "").join("");
   const [box, size] = [node.getBoundingClientRect(), parseFloat(getComputedStyle(node).fontSize)];
   const least = node.closest(".chip") && /[\\p{sc=Beng}\\p{sc=Hang}]/u.test(own) ? 16 : 11;
   const outside = box.right > view.getBoundingClientRect().right || box.left < 0;
@@ -400,7 +411,7 @@ def test_all_fits_a_phone_and_can_be_read(open_page, stepper):
     page.set_viewport_size({"width": 340, "height": 700})
     for sample in ("Original", "English", "한국어", "বাংলা"):
         press(page, sample)
-        page.locator(".busy").wait_for(state="hidden")
+        trained(page)
         for step in ("0", "2", "11", "12", "20"):
             page.get_by_role("slider").fill(step)
             assert page.locator(".view").evaluate(FAULTS) == [], (sample, step)

@@ -1,9 +1,18 @@
 """What lab 04 says about its outputs."""
 
 import json
+import re
 import unicodedata
 from collections import Counter
 from statistics import median
+
+from subwordlab.views._stepper import _SAMPLES
+
+
+def _stepped(swl, words):
+    """Return the stepper's first tokens, each with its count."""
+    merges = re.findall(r"(\S+)\+(\S+) \((\d+)\)", repr(swl.views.merge_stepper(words)))
+    return [(left + right, int(count)) for left, right, count in merges]
 
 
 def the_first_merge(tally, paper, vocab):
@@ -34,6 +43,18 @@ def the_pencil_follows_the_library(toy, vocab, merges, Tokenizer, models, traine
     trainer = trainers.BpeTrainer(vocab_size=len(vocab) + len(merges), show_progress=False)
     tokenizer.train_from_iterator(Counter(toy).elements(), trainer)
     assert list(map(tuple, json.loads(tokenizer.to_str())["model"]["merges"])) == merges
+
+
+def one_count_changes_the_vocabulary(swl, toy):
+    """`rest` is a whole token after three merges, and `ay` must wait until the fourth."""
+    assert _stepped(swl, toy | {"rest": 30})[2:4] == [("rest", 30), ("ay", 22)]
+
+
+def the_samples_first_merges(swl):
+    """In English, the third merge makes `alke`"""
+    english, korean, bengali = (_stepped(swl, text) for text in _SAMPLES.values())
+    assert (english[2][0], korean[1][0], bengali[0][0]) == ("alke", "▁학생", "ছে")
+    assert [unicodedata.category(character) for character in "ছে"] == ["Lo", "Mc"]
 
 
 def a_new_word(restayed):

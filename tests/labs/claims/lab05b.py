@@ -88,6 +88,14 @@ def pruning_is_free_at_first(toy, seed, train_unigram, log_likelihood):
     assert all(after < before - 1 for before, after in pairwise(pruned))
 
 
+def em_wins_back_a_part(toy, seed, train_unigram, losses_of, log_likelihood):
+    """Below 14 pieces, each pruning knocks it down, and EM wins back only a part of the fall."""
+    models = [train_unigram(toy, seed, size) for size in range(14, 8, -1)]
+    for before, after in pairwise(models):
+        fall = min(losses_of(toy, before).values())
+        assert 0 < log_likelihood(toy, before) - log_likelihood(toy, after) < fall
+
+
 def unigram_needs_no_stepping_stones(toy, seed, train_unigram):
     """can still cut the new word `restayed` into `re` `stay` `ed`. BPE needs seven merges"""
     scores = {piece: math.log(p) for piece, p in train_unigram(toy, seed, 13).items()}

@@ -34,7 +34,7 @@ function learntChips(learnt) {
   const skipped = Math.max(0, learnt.length - LEARNT_SHOWN);
   return el("div", el("span.caption", skipped ? `The last ${LEARNT_SHOWN} tokens learnt, in order` : "Tokens learnt, in order"),
     el("div.chips.learnt", learnt.slice(skipped).map((token, i, all) =>
-      el(i === all.length - 1 ? "span.chip.newest" : "span.chip", el("small", skipped + i + 1), inked(abridged(token))))));
+      chip(abridged(token), i === all.length - 1 ? "newest" : "", { before: el("small", skipped + i + 1) }))));
 }
 
 function mergeScene(steps, at, counts, hidden) {

@@ -1,8 +1,12 @@
 // What the two steppers share: the box that holds the corpus, and the controls that go through the steps.
 
 const SLICE = 40; // milliseconds of training, after which the page gets its turn
+const FIRST_SLICE = 120; // in which a small corpus is done, and so is drawn only once
 
-const chip = (piece, kind = "") => el(`span.chip.${kind}`, inked(piece));
+const LONE_BENGALI_SIGN = /^▁?(?=\p{M})\p{sc=Bengali}/u;
+
+const chip = (piece, kind = "", { before, after } = {}) =>
+  el(`span.chip.${kind}.${LONE_BENGALI_SIGN.test(piece) ? "sign" : ""}`, before, inked(piece), after);
 
 /** A text box with its samples. It calls `changed(words, fresh)`, where `fresh` says that a sample was picked. */
 function corpusBox({ text: given, words: givenWords, notice, limit, pattern, samples }, changed) {
@@ -89,18 +93,18 @@ function stepControls({ backLabel, forwardLabel, forwardText, sliderLabel, pace 
     pause();
     clearTimeout(training);
     [steps, draw, wanted] = [[], drawStep, fresh ? 0 : wanted];
-    (function train() {
-      const [until, known] = [performance.now() + SLICE, steps.length];
+    (function train(slice = SLICE) {
+      const [until, known] = [performance.now() + slice, steps.length];
       let next;
       do {
         next = source.next();
         if (next.value) steps.push(next.value);
       } while (!next.done && performance.now() < until);
       busy.hidden = next.done;
-      if (!next.done) training = setTimeout(train);
+      if (!next.done) training = setTimeout(() => train());
       if (next.done || known <= wanted) show();
       else sync();
-    })();
+    })(FIRST_SLICE);
   }
 
   /** With no words there are no steps. */

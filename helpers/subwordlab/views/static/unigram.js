@@ -143,7 +143,7 @@ function piecesPanel({ pieces, characters }, steps, at, glide, unfold) {
     round.ranked.length > 0 && el(`div.pieces.${stage}`,
       el("span.caption", "Piece"), el("span.caption.wide", "Probability"), el("span.caption.wide", stage !== "seed" && (pruning ? "Loss" : "Expected count")), rows),
     [el("span.caption", "Characters, which always stay, and their probabilities"),
-      el("div.chips", pieces.slice(0, characters).map((piece, id) => el("span.chip", inked(piece), el("small", probability(probs[id])))))],
+      el("div.chips", pieces.slice(0, characters).map((piece, id) => chip(piece, "", { after: el("small", probability(probs[id])) })))],
   ];
 }
 
