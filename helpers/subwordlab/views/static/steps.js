@@ -6,7 +6,7 @@ const FIRST_SLICE = 120; // in which a small corpus is done, and so is drawn onl
 const LONE_BENGALI_SIGN = /^▁?(?=\p{M})\p{sc=Bengali}/u;
 
 const chip = (piece, kind = "", { before, after } = {}) =>
-  el(`span.chip.${kind}.${LONE_BENGALI_SIGN.test(piece) ? "sign" : ""}`, before, inked(piece), after);
+  el(`span.chip.${kind}`, before, LONE_BENGALI_SIGN.test(piece) ? el("span.sign", inked(piece)) : inked(piece), after);
 
 /** A text box with its samples. It calls `changed(words, fresh)`, where `fresh` says that a sample was picked. */
 function corpusBox({ text: given, words: givenWords, notice, limit, pattern, samples }, changed) {
