@@ -10,6 +10,7 @@ import tokenizers
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 import subwordlab as swl
+from subwordlab.tokenizer import for_javascript, model_of
 from support import ROOT, data_of, export
 
 PITFALLS = [

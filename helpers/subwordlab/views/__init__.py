@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from subwordlab.views._prices import price_list
     from subwordlab.views._report import write_comparison, write_report
     from subwordlab.views._samples import telling_sentence
-    from subwordlab.views._stepper import merge_stepper
+    from subwordlab.views._stepper import merge_stepper, unigram_stepper
     from subwordlab.views._tokens import compare_tokens, show_tokens
     from subwordlab.views._unicode import inspect_unicode
     from subwordlab.views._view import View
@@ -36,6 +36,7 @@ __all__ = [
     "plot_scripts",
     "plot_sweep",
     "show_tokens",
+    "unigram_stepper",
     "workbench",
     "write_report",
 ]

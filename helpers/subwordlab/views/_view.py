@@ -14,9 +14,10 @@ _PARTS = {
     "lattice": (*_ENCODING, "lattice"),
     "prices": ("base", "prices"),
     "quiz": ("base", "quiz"),
-    "stepper": ("base", "stepper"),
+    "stepper": ("base", "words", "steps", "bpe_trainer", "stepper"),
     "tokens": ("base", "align", "cells", "tokens"),
     "unicode": ("base", "heavy", "unicode"),
+    "unigram": ("base", "words", "steps", "unigram_trainer", "unigram"),
     "workbench": ("base", "align", "cells", "tokens", "workbench"),
 }
 _LIVE_PARTS = ("base", "align", "cells", "tokens", "vocabulary", "workbench", "live")

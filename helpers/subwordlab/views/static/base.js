@@ -80,8 +80,10 @@ function visible(text) {
 
 /** The same as nodes, with each space as a faint ▁. */
 function inked(text, tag = "span") {
-  return visible(text).split(/([ ▁])/).map((part, i) => (i % 2 ? el(`${tag}.space`, "▁") : part));
+  return visible(text).split(/([ ▁])/).map((part, i) => (i % 2 ? el(`${tag}.space`, "▁") : inOneFont(part, tag)));
 }
+
+const inOneFont = (text, tag = "span") => (/^◌\p{sc=Bengali}/u.test(text) ? el(`${tag}.sign`, text) : text);
 
 /** A token as the characters that it stands for, or as its bytes if they make no whole ones. */
 function tokenLabel({ kind, piece, bytes }) {

@@ -1,6 +1,8 @@
 // A quiz. Choices are buttons and not radio buttons, which an arrow key would choose in passing.
 
-const prose = (text) => text.split("`").map((part, i) => (i % 2 ? el("code", part) : part));
+const sized = (text) => text.split(/([\p{sc=Bengali}\p{sc=Hangul}][\p{sc=Bengali}\p{sc=Hangul}\u200c\u200d]*)/u)
+  .map((part, i) => (i % 2 ? el("span.larger", part) : part));
+const prose = (text) => text.split("`").map((part, i) => (i % 2 ? el("code", sized(part)) : sized(part)));
 const letterOf = (index) => String.fromCharCode(97 + index);
 
 /** `key` names the hidden box that leads to the kernel, and its receipt. The book has neither. */

@@ -19,7 +19,7 @@ function nameOf(character, names, version) {
 
 const classOf = (character) =>
   Object.entries(CLASSES).find(([letter]) => new RegExp(`\\p{${letter}}`, "u").test(character))[1];
-const glyph = (character) => (character === " " ? "␣" : visible(character));
+const glyph = (character) => (character === " " ? "␣" : inOneFont(visible(character)));
 
 function graphemeCard(grapheme, names, version) {
   const points = [...grapheme].map((character) => {
