@@ -434,6 +434,5 @@ def test_the_unigram_stepper_refuses_bad_input(given, message):
         swl.views.unigram_stepper(given)
 
 
-def test_the_merge_stepper_refuses_a_word_that_no_page_can_hold():
-    with pytest.raises(swl.LabError, match="Give a shorter text"):
-        swl.views.merge_stepper("a" * 600_000)
+def test_the_merge_stepper_keeps_its_commonest_word_however_long():
+    assert "a+a (500001)" in repr(swl.views.merge_stepper({"a" * 500_002: 1}, merges=1))

@@ -2,6 +2,7 @@
 
 from subwordlab._base import language_name
 from subwordlab.tokenizer import Tokenizer
+from subwordlab.views._samples import untidy
 from subwordlab.views._view import View
 
 _SHOWN = 20  # sentences
@@ -10,7 +11,7 @@ _SHOWN = 20  # sentences
 def price_list(tokenizers: dict[str, Tokenizer], parallel: dict[str, list[str]]) -> View:
     """Draw the token counts of some short sentences, beside those of their translations."""
     rows = zip(*parallel.values(), strict=True)
-    sentences = sorted(rows, key=lambda row: abs(len(row[0]) - 45))[:_SHOWN]
+    sentences = sorted(rows, key=lambda row: (untidy(row[0]), len(row[0])))[:_SHOWN]
     counts = [
         [[len(tok.encode(text)) for tok in tokenizers.values()] for text in row]
         for row in sentences

@@ -80,10 +80,11 @@ def opening(tokenizers: dict[str, Tokenizer], groups: list[Samples]) -> tuple[in
 
     def faults(index: int) -> tuple[bool, int, int]:
         others = (each["texts"][index % len(each["texts"])] for each in groups)
-        return _untidy(texts[index]), sum(map(_untidy, others)), abs(len(texts[index]) - 48)
+        return untidy(texts[index]), sum(map(untidy, others)), abs(len(texts[index]) - 48)
 
     return group, min(range(len(texts)), key=faults)
 
 
-def _untidy(text: str) -> bool:
+def untidy(text: str) -> bool:
+    """Say whether a text would make a poor first sample."""
     return not _PLAIN.fullmatch(text.strip())

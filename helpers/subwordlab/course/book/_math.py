@@ -7,11 +7,19 @@ from latex2mathml.converter import convert
 from sphinx.util.logging import getLogger
 
 
+def _sides(latex: str) -> list[str]:
+    """Cut an equation before its sign, so that on a phone the right side can take a line."""
+    left, sign, right = latex.partition(" = ")
+    grouped = left.count("{") != left.count("}") or "\\left" in left or "\\begin" in left
+    return [left, f"{{}}{sign}{right}"] if sign and not grouped else [latex]
+
+
 def _write(translator: Any, node: Any, display: str) -> None:
     from docutils.nodes import SkipNode
 
     try:
-        formula = convert(node.astext(), display=display)
+        sides = _sides(node.astext()) if display == "block" else [node.astext()]
+        formula = "".join(convert(side, display=display) for side in sides)
     except Exception as error:  # latex2mathml's errors share no base class
         getLogger(__name__).warning(f"cannot read this formula: {error!r}", location=node)
         formula = escape(node.astext())

@@ -16,6 +16,9 @@ def tidy_tables(page: BeautifulSoup) -> None:
         table.wrap(page.new_tag("div", attrs={"class": "swl-table"}))
         table.attrs.pop("border", None)
         head, body = _grid(table.select("thead tr")), _grid(table.select("tbody tr"))
+        table["style"] = f"--columns:{max(map(len, body), default=1)}"
+        if table.select("[colspan]"):  # it cannot be turned on its side
+            del table["class"]
         for number, column in enumerate(zip(*body, strict=False)):
             titles = [row[number] for row in head if number < len(row)]
             _mark_column(column, titles)

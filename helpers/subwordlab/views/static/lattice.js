@@ -51,15 +51,15 @@ function islands(arcs) {
   return groups;
 }
 
-const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: "bold 15px system-ui" });
+const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: "bold 16px system-ui" });
 
 /** Single characters lie along the line; longer pieces arch over it, higher the longer they are. */
 function drawIsland(arcs, number) {
   const [first, last] = [arcs[0].start, arcs.at(-1).end];
   const lengths = [...new Set(arcs.map((arc) => arc.end - arc.start))].sort((a, b) => a - b);
-  const widthOf = (arc) => Math.max(40, ruler.measureText(visible(arc.piece)).width + 12);
+  const widthOf = (arc) => Math.max(34, ruler.measureText(visible(arc.piece)).width + 8);
   const crowded = arcs.filter((a) => a.end - a.start === 1 || arcs.some((b) => b.start === a.start + 1 && b.end === a.end + 1));
-  const step = Math.max(...crowded.map(widthOf)) + 20;
+  const step = Math.max(...crowded.map(widthOf)) + 12;
   const [width, base] = [(last - first) * step + 12, (lengths.length - 1) * 44 + 24];
   const x = (position) => (position - first) * step + 6;
   const holes = [];
@@ -83,7 +83,7 @@ function drawIsland(arcs, number) {
   const nodes = Array.from({ length: last - first + 1 }, (_, i) => el("svg:circle", { cx: x(first + i), cy: base, r: 4 }));
   const mask = el("svg:mask", { id: `holes${number}`, maskUnits: "userSpaceOnUse", x: 0, y: 0, width, height },
     el("svg:rect", { width, height, fill: "white" }), holes);
-  const size = { viewBox: `0 0 ${width} ${height}`, style: `width:${width}px;min-width:${0.7 * width}px` };
+  const size = { viewBox: `0 0 ${width} ${height}`, style: `width:${width}px;min-width:${0.8 * width}px` };
   return el("svg:svg", { ...size, role: "img", "aria-label": `Pieces: ${arcs.map((arc) => arc.piece).join(", ")}` }, mask, lines, labels, nodes);
 }
 

@@ -41,7 +41,10 @@ function drawBlock(block, typed, targets, hueOf) {
   });
   const source = typed && el("bdi.typed", { style: `grid-area: 1 / 1 / auto / ${edges.length}` },
     inked(typed.slice(Math.max(0, block.start), block.end).join("")));
-  return el(`div.block${block.disputed ? ".disputed" : ""}${coloured ? ".coloured" : ""}`, source, cells);
+  const bytesIn = (row) => block.cells.filter((cell) => cell.row === row && cell.tokens.length > 1).flatMap((cell) => cell.tokens.flatMap((token) => token.bytes));
+  const bytes = Math.max(...targets.map((_, row) => bytesIn(row).length));
+  const kinds = [block.disputed && "disputed", coloured && "coloured", bytes > 12 && "many-bytes", bytes > 27 && "very-many-bytes"];
+  return el(["div.block", ...kinds.filter(Boolean)].join("."), source, cells);
 }
 
 function drawAligned(text, rows, blocks, targets, dir) {

@@ -1,6 +1,6 @@
 // Nothing scrolls sideways. A table or a formula takes the first of its forms that fits.
 {
-  const FORMS = { "swl-table": ["plain", "tight", "cards"], "swl-formula": ["plain", "tight", "tighter"] };
+  const FORMS = { "swl-table": ["plain", "tight", "turned", "cards"], "swl-formula": ["plain", "tight", "tighter"] };
   const widths = new WeakMap();
   const fit = (box) => {
     if (widths.get(box) === box.clientWidth) return;
