@@ -1,0 +1,22 @@
+// What in an article scrolls sideways, is cut off at the side, or is too small to read.
+() => {
+  const faults = [];
+  const scale = (node) => (node instanceof SVGElement ? Math.hypot(node.getScreenCTM().a, node.getScreenCTM().b) : 1);
+  const look = (root, place) => {
+    for (const node of root.querySelectorAll("*")) {
+      if (!node.checkVisibility() || node.closest("defs, title, desc")) continue;
+      const [style, box] = [getComputedStyle(node), node.getBoundingClientRect()];
+      const name = `${place}${node.localName}.${node.getAttribute("class") ?? ""} "${node.textContent.trim().slice(0, 30)}"`;
+      const shortened = style.textOverflow === "ellipsis" || style.color === "rgba(0, 0, 0, 0)";
+      if (style.overflowX !== "visible" && node.scrollWidth > node.clientWidth + 1 && node.clientWidth > 1 && !shortened) faults.push(`scrolls: ${name}`);
+      if (box.width && (box.right > innerWidth + 1 || box.left < -1)) faults.push(`outside: ${name}`);
+      const hasText = [...node.childNodes].some((child) => child.nodeType === Node.TEXT_NODE && child.data.trim());
+      const size = hasText && box.width && parseFloat(style.fontSize) * scale(node);
+      if (size && size < 9.5 && !node.matches(".space")) faults.push(`${size.toFixed(1)} px: ${name}`);
+      if (node.shadowRoot) look(node.shadowRoot, `${node.classList[1]} `);
+    }
+  };
+  look(document.querySelector("article"), "");
+  if (document.documentElement.scrollWidth > innerWidth) faults.push("the page scrolls");
+  return faults;
+}
