@@ -1,5 +1,6 @@
 import os
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 import subwordlab as swl
+from firefox_driver import Firefox
 from support import PYTHON, need, unavailable
 
 settings.register_profile(
@@ -69,6 +71,17 @@ def browser():
         instance = driver.chromium.launch(executable_path=chromium)
         yield instance
         instance.close()
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    """Firefox from PATH. Playwright drives only its own build, so Mozilla's Marionette does."""
+    need("marionette_driver")
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if not program:
+        unavailable("firefox is not on PATH")
+    with closing(Firefox(program, tmp_path_factory.mktemp("firefox"))) as driver:
+        yield driver
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """The book's build, on a book of two small pages. test_book_site.py builds the real one."""
 
+import base64
 import re
 import threading
 from urllib.request import ProxyHandler, build_opener
@@ -13,7 +14,8 @@ from subwordlab import LabError
 from subwordlab.cli import main
 from subwordlab.course._kernel import Kernels
 from subwordlab.course.book import _api, _build
-from subwordlab.course.book._pages import _without_html, provenance, relink
+from subwordlab.course.book._cells import _without_html
+from subwordlab.course.book._pages import live_notebook, provenance, relink
 from subwordlab.course.book._run import faults_in, run_page, surroundings
 from subwordlab.course.book._settings import Book, Repository, load_book
 from support import ROOT, need
@@ -25,6 +27,13 @@ url = "https://github.com/owner/course"
 [[parts]]
 caption = "Labs"
 pages = ["lab.ipynb"]
+"""
+# As the book.toml of an earlier release has them.
+STOCK_THEME_SETTINGS = """
+[jupyter_book.sphinx.config]
+html_context = { default_mode = "auto" }
+html_show_search_summary = false
+html_theme_options = { navbar_persistent = [], use_download_button = false }
 """
 
 
@@ -45,7 +54,7 @@ def test_every_public_name_has_a_docstring_and_an_entry():
 
 def test_a_small_book_builds_and_a_warning_stops_the_next_build(tmp_path, capsys):
     need("jupyter_book")
-    (tmp_path / "book.toml").write_text(SETTINGS)
+    (tmp_path / "book.toml").write_text(SETTINGS + STOCK_THEME_SETTINGS)
     (tmp_path / "index.md").write_text("# Front\n\n[The lab](lab.ipynb) has $x^2$ in it.")
     exercise = "def count_pairs(splits): ...\nswl.check('count_pairs', count_pairs)"
     cells = [
@@ -53,10 +62,16 @@ def test_a_small_book_builds_and_a_warning_stops_the_next_build(tmp_path, capsys
         new_code_cell("raise_if_shown = 1", metadata={"tags": ["setup"]}),
         new_code_cell("import subwordlab as swl\nprint('at', swl.set_workspace())"),
         new_code_cell(exercise, metadata={"tags": ["exercise"]}),
+        new_markdown_cell('For all. <span class="if-running">Press a key.</span>'),
+        new_code_cell("_ = swl.load_corpus(['a'])"),
+        new_code_cell("_ = swl.load_corpus(['a', 'b'])", metadata={"tags": ["notes"]}),
+        new_code_cell("print('<b>' + 'bold</b>')"),
     ]
     nbformat.write(new_notebook(cells=cells), tmp_path / "lab.ipynb")
     assert main(["book", str(tmp_path)]) == 0
-    assert "Running lab.ipynb" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "Running lab.ipynb" in said
+    assert "no effect: navbar_persistent, use_download_button" in said
     site = tmp_path / "_build" / "html"
     lab, front = ((site / name).read_text(encoding="utf-8") for name in ("lab.html", "index.html"))
     assert "https://colab.research.google.com/github/owner/course/blob/main/lab.ipynb" in lab
@@ -65,8 +80,11 @@ def test_a_small_book_builds_and_a_warning_stops_the_next_build(tmp_path, capsys
     assert "swl-solution" in lab and "pairwise" in lab
     assert "raise_if_shown" not in lab and "not done yet" not in lab
     assert "<msup>" in front and "cdn." not in front
-    [download] = site.glob("_downloads/*/lab.ipynb")
-    assert download.read_bytes() == (tmp_path / "lab.ipynb").read_bytes()
+    assert "For all." in lab and "Press a key" not in lab
+    assert "Read 2 documents" in lab and "Read 1 document" not in lab
+    assert "&lt;b&gt;bold&lt;/b&gt;" in lab
+    download = base64.b64decode(re.search('base64,(.*?)"', lab)[1])
+    assert download == (tmp_path / "lab.ipynb").read_bytes()
 
     cells[0].source += "\n\nSee [the next lab](absent.ipynb)."
     nbformat.write(new_notebook(cells=cells), tmp_path / "lab.ipynb")
@@ -75,6 +93,17 @@ def test_a_small_book_builds_and_a_warning_stops_the_next_build(tmp_path, capsys
     assert "absent.ipynb" in error
     assert "Running" not in error  # only prose has changed
     assert (site / "lab.html").read_text(encoding="utf-8") == lab
+
+
+def test_the_front_page_runs_with_no_network(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "no-models"))
+    notebook = live_notebook((ROOT / "labs/index.md").read_text(encoding="utf-8"))
+    assert run_page("index.md", notebook, Kernels(1), tmp_path, rerun=False) == ["starter"]
+    assert faults_in("index.md", notebook, ROOT) == []
+    views = [cell.outputs[-1].data["text/plain"] for cell in notebook.cells if "outputs" in cell]
+    assert len(views) == 2
+    assert all("our BPE" in view and "GPT-2" not in view for view in views)
 
 
 def test_a_failing_cell_is_named(tmp_path):

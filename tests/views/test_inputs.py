@@ -102,3 +102,9 @@ def test_a_report_replaces_only_another_report(four, tmp_path):
         swl.views.write_report(four["bpe_spm"], tmp_path / "page.html")
     kept = {file.name: file.read_bytes() == b"mine" for file in tmp_path.iterdir()}
     assert kept == {"corpus.csv": True, "page.1.html": True, "page.html": False}
+
+
+def test_the_explorer_opens_on_a_plain_sentence(four):
+    plain = "The river runs past the old mill and on into the distant sea."
+    texts = ["Guernsey () is an island in the English Channel.", "Early life and education", plain]
+    assert data_of(swl.explore(four, texts))["text"] == plain

@@ -298,3 +298,16 @@ def test_the_report_keeps_names_and_texts_as_text(open_page, four, tmp_path):
     assert all(heading.startswith(MARKUP) for heading in texts_of(page, "tbody th"))
     assert page.locator(".verdict").inner_text().startswith(MARKUP)
     assert (page.locator("img").count(), page.locator(".caution").count()) == (1, 0)
+
+
+def test_the_inspector_names_every_character_or_says_why_not(open_page):
+    page = open_page(swl.views.inspect_unicode("a"))
+    named, unnamed = "ễЖ李🦖똠ᚠ\U0002a6d6\U000e01ef", "\t\ue000\U000efffd"
+    page.locator("textarea").fill(named + unnamed)
+    page.get_by_text("t-rex").wait_for()
+    assert page.locator(".point .name").all_inner_texts() == [
+        *(unicodedata.name(character).lower() for character in named),
+        "no name: controls have none",
+        "no name: it is for private use",
+        "no name: it is not assigned",
+    ]

@@ -70,6 +70,8 @@ def _as_shown(output: NotebookNode, with_notes: bool) -> NotebookNode | None:
     data = output.get("data", {})
     if NOTE in data:
         return _stream(data[NOTE] + "\n") if with_notes else None
+    if "text/html" in data:
+        output.data = {"text/html": data["text/html"]}
     return _stream(data["text/plain"] + "\n") if [*data] == ["text/plain"] else output
 
 

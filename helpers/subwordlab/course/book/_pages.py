@@ -89,7 +89,7 @@ def finish(
 
 
 def _ways_in(page: str, book: Book) -> str:
-    """The link holds the notebook itself: from file://, a browser would open a file, not save it."""
+    """The link holds the notebook: from file://, a browser would open a file, not save it."""
     file = book.root / page
     address = f"data:application/x-ipynb+json;base64,{base64.b64encode(file.read_bytes()).decode()}"
     links = f'<a download="{escape(file.name)}" href="{address}">Download the notebook</a>'

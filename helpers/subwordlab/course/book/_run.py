@@ -41,9 +41,10 @@ def _listen():
     logger = logging.getLogger("subwordlab")
     logger.handlers = [Listener()]
     logger.setLevel("DEBUG")
-    get_ipython().display_formatter.mimebundle_formatter.for_type(
-        "matplotlib.figure.Figure", lambda figure: {{"text/html": subwordlab.views.chart_html(figure)}}
-    )
+    def as_chart(figure):
+        return {{"text/html": subwordlab.views.chart_html(figure)}}
+    bundles = get_ipython().display_formatter.mimebundle_formatter  # pyplot resets the others
+    bundles.for_type("matplotlib.figure.Figure", as_chart)
     return Listener.corpora
 _corpora = _listen()
 """

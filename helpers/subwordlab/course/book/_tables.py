@@ -39,7 +39,7 @@ def _grid(rows: list[Tag]) -> list[list[Tag]]:
                 cells = row.select("th, td")
                 cells[number].insert_before(repeat) if number < len(cells) else row.append(repeat)
         cells = row.select("th, td")
-        grid.append([cell for cell in cells for _ in range(int(str(cell.get("colspan", 1))))])
+        grid.append([cell for cell in cells for _ in range(int(str(cell.get("colspan", "1"))))])
     return grid
 
 

@@ -1,7 +1,7 @@
 """Marking a page's text for the style sheets: lines of code, scripts, and a lab's questions."""
 
 import regex
-from bs4 import BeautifulSoup, NavigableString
+from bs4 import BeautifulSoup, NavigableString, PageElement
 
 _SCRIPTS = regex.compile(
     r"(?<bn>\p{Bengali}[\p{Bengali}\u200c\u200d।]*(?: [\p{Bengali}\u200c\u200d।]+)*)"
@@ -39,7 +39,8 @@ def _mark_languages(page: BeautifulSoup) -> None:
     for text in page.find_all(string=_SCRIPTS):
         if type(text) is not NavigableString or text.find_parent(_NOT_OURS):
             continue
-        parts, done = [], 0
+        parts: list[PageElement | str] = []
+        done = 0
         for run in _SCRIPTS.finditer(text):
             marked = page.new_tag("span", lang=run.lastgroup, string=run[0])
             parts += [text[done : run.start()], marked]
