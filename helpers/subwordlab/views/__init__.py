@@ -5,16 +5,12 @@ from typing import TYPE_CHECKING
 from subwordlab._base import lazy_names
 
 if TYPE_CHECKING:
+    from subwordlab.views._chart_html import chart_html
     from subwordlab.views._explorer import explore
     from subwordlab.views._lattice import lattice
     from subwordlab.views._live import display_widget
-    from subwordlab.views._plots import (
-        plot_metrics,
-        plot_mix,
-        plot_overlap,
-        plot_scripts,
-        plot_sweep,
-    )
+    from subwordlab.views._plot_lines import plot_mix, plot_sweep
+    from subwordlab.views._plot_rows import plot_metrics, plot_overlap, plot_scripts
     from subwordlab.views._report import write_comparison, write_report
     from subwordlab.views._samples import telling_sentence
     from subwordlab.views._stepper import merge_stepper

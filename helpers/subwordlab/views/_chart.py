@@ -1,49 +1,70 @@
-"""The look that every chart shares. Nothing here touches pyplot or matplotlib's settings."""
+"""The look that every chart shares. Nothing here touches pyplot, or leaves a setting changed."""
 
 import io
 import textwrap
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from matplotlib import font_manager
-from matplotlib.axes import Axes
+from matplotlib import font_manager, style
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from subwordlab._base import LabError, language_name, only_notes, suggest, warn
 from subwordlab.metrics import ILLUSTRATION, worst_losses
 
-# Okabe and Ito's colours, which people with any common colour blindness can tell apart.
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#222222")
+# In CSS pixels: a page's column, a phone's, and an ordinary letter of a label.
+DPI, WIDE, NARROW, LETTER = 96, 696, 352, 7
 MARKERS = "osD^vPX*"
-INK, MUTED, RULE = "#1f2328", "#59636e", "#d8dee4"
+MUTED = "#59636e"
 
 
 class Chart(Figure):
     """A figure that a notebook shows as a cell's result, whether or not pyplot was imported."""
 
+    caveats: list[str]
+    margins: float  # the pixels of its height that the title, the caveats and a legend take
+    findings = ""  # what it shows, in words, where its marks alone would not tell
+    redraw: "Callable[[int], Chart] | None" = None  # lays it out afresh for a width in pixels
+
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         image = io.BytesIO()
-        self.savefig(image, format="png", dpi=180)
-        return image.getvalue(), {"width": round(self.get_figwidth() * 90)}
+        self.savefig(image, format="png", dpi=2 * DPI)
+        return image.getvalue(), {"width": round(self.get_figwidth() * DPI)}
 
 
-def new_chart(width: float, height: float, title: str, table: pd.DataFrame) -> Chart:
-    """Return an empty chart with its title, and the caveats that the table carries."""
+@contextmanager
+def course_style() -> Iterator[None]:
+    """Draw in the style that the labs' cells use, whatever the settings outside."""
+    with style.context(Path(__file__).with_name("chart.mplstyle"), after_reset=True):
+        yield
+
+
+@contextmanager
+def new_chart(
+    width: float, height: float, title: str, table: pd.DataFrame, *, legend: float = 0
+) -> Iterator[Chart]:
+    """Yield an empty chart to draw on, with its title and the caveats that the table carries.
+
+    The sizes are in pixels. `height` is that of the panels, and `legend` is room beneath them.
+    """
     caveats = [*_losses(table), *[ILLUSTRATION] * bool(table.attrs.get("illustration"))]
     if table.attrs.get("model_labelled"):
         caveats.append("Scored on short, model-labelled word lists: an illustration, not evidence.")
-    lines = [line for caveat in caveats for line in textwrap.wrap(caveat, int(width * 15))]
-    layout = ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.09)
-    height += 0.15 * len(lines[1:])
-    figure = Chart(figsize=(width, height), layout=layout, facecolor="white")
-    figure.suptitle(title, x=0.008, ha="left", size=12.5, weight="bold", color=INK)
-    if lines:
-        look: dict[str, Any] = {"size": 8.5, "style": "italic", "color": MUTED}
-        figure.supxlabel("\n".join(lines), x=0.008, ha="left", **look)
-    return figure
+    lines = [line for caveat in caveats for line in textwrap.wrap(caveat, int(width / 6.4))]
+    margins = 26 + legend + 15 * len(lines)
+    with course_style():
+        figure = Chart(figsize=(width / DPI, (height + margins) / DPI))
+        figure.caveats, figure.margins = caveats, margins
+        figure.suptitle(title, x=4 / width, ha="left")
+        if lines:
+            figure.supxlabel("\n".join(lines), x=4 / width, ha="left", size=8.5, color=MUTED)
+        yield figure
+        for axes in figure.axes:  # a tick is made when first asked for, in the style of that time
+            axes.get_xticklabels(), axes.get_yticklabels()
 
 
 def _losses(table: pd.DataFrame) -> list[str]:
@@ -57,26 +78,17 @@ def _losses(table: pd.DataFrame) -> list[str]:
     ]
 
 
-def tidy(axes: Axes, *, grid: bool = False) -> None:
-    """Take away the frame, and with `grid` rule the background lightly."""
-    axes.set_facecolor("white")
-    axes.spines[:].set_visible(False)
-    axes.tick_params(which="both", length=0, labelsize=9.5, labelcolor=INK)
-    axes.set_axisbelow(True)
-    axes.grid(False)
-    if grid:
-        axes.grid(True, axis="y", color=RULE, linewidth=0.8)
-        axes.spines["bottom"].set(visible=True, color=MUTED)
+def colour(number: int) -> str:
+    """Return one of the style's colours, as a value that outlasts the style."""
+    return to_hex(f"C{number}")
 
 
 def line_style(number: int) -> dict[str, Any]:
     """Return a look for a line that differs from the others in marker and dash, not only colour."""
     return {
-        "color": COLOURS[number % len(COLOURS)],
+        "color": colour(number),
         "marker": MARKERS[number % len(MARKERS)],
         "linestyle": ("-", "--", "-.", ":")[number % 4],
-        "linewidth": 1.8,
-        "markersize": 5.5,
         "clip_on": False,
     }
 
@@ -93,6 +105,11 @@ def labels(names: Iterable[Hashable], kind: str) -> dict[Hashable, str]:
             text = f"{text[:20]}…{text[-23:]}"
         found[name] = text.replace("$", r"\$")
     return found
+
+
+def plain(label: str) -> str:
+    """Return a label as it reads, on one line."""
+    return " ".join(label.replace(r"\$", "$").split())
 
 
 @cache

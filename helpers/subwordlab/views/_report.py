@@ -1,7 +1,5 @@
 """One self-contained HTML file: the verdict, what it rests on, and the live explorer."""
 
-import base64
-import io
 from collections.abc import Iterable, Mapping
 from html import escape
 from itertools import count
@@ -9,7 +7,6 @@ from pathlib import Path
 from string import Template
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from subwordlab._base import (
     LabError,
@@ -36,8 +33,9 @@ from subwordlab.metrics import (
     vocabulary_scripts,
 )
 from subwordlab.tokenizer import Tokenizer
+from subwordlab.views._chart_html import chart_html
 from subwordlab.views._explorer import explorer_page
-from subwordlab.views._plots import plot_scripts
+from subwordlab.views._plot_rows import plot_scripts
 from subwordlab.views._report_tables import by_group, measures_table, ranking_table
 from subwordlab.views._samples import excerpts
 from subwordlab.views._view import asset
@@ -116,7 +114,7 @@ def write_comparison(
         groups=_groups(comparison.groups, ranked),
         premiums=_premiums(comparison.premiums, ranked),
         explorer=explorer_page(tokenizers, samples, text)._repr_html_(),
-        scripts=_image(scripts, "Bars of each vocabulary's share of pieces in each script."),
+        scripts=chart_html(scripts),
     )
     _spare(target := Path(path).expanduser())
     return write_text(target, page)
@@ -163,10 +161,3 @@ def _premiums(table: pd.DataFrame | None, names: list[str]) -> str:
         f"{base}, for the same content. Read the tokens too: a premium also falls when {base} gets "
         f"dearer.</p>{by_group(table, names, 'premium')}{measures_table(table)}"
     )
-
-
-def _image(figure: Figure, description: str) -> str:
-    drawing = io.BytesIO()
-    figure.savefig(drawing, format="svg", metadata={"Date": None})
-    content = base64.b64encode(drawing.getvalue()).decode()
-    return f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{content}">'

@@ -9,7 +9,7 @@ import pandas as pd
 
 from subwordlab._base import language_name
 from subwordlab.metrics import gap_text, interval_text
-from subwordlab.views._plots import TITLES
+from subwordlab.views._measures import TITLES
 
 Row = dict[Any, Any]
 
@@ -37,7 +37,8 @@ def ranking_table(table: pd.DataFrame) -> str:
         )
         cells = [f"{row['tokens']:,}", *[gap] * judged, f"<b>{row['verdict']}</b>{_loss(row, '')}"]
         name = f"{escape(row['tokenizer'])}<small>{row['vocab_size']:,} pieces</small>"
-        lines.append(f'<tr class="{_mark(row)}"><th scope="row">{name}</th>{_cells(cells)}</tr>')
+        own = "".join(f"<td>{cell}</td>" for cell in cells)
+        lines.append(f'<tr class="{_mark(row)}"><th scope="row">{name}</th>{own}</tr>')
     head = ["Tokens", *["Gap to the best<small>95% interval</small>"] * judged, "Verdict"]
     return _table("ranking", head, lines)
 
@@ -52,7 +53,7 @@ def by_group(table: pd.DataFrame, names: list[str], figure: str) -> str:
             main = f"{row['premium']:.2f}×" if figure == "premium" else main
             mark = _mark(row) if figure == "gap" or row["loss"] else ""
             tokens = f"<small>{row['tokens']:,} tokens</small>"
-            cells.append(f'<td class="{mark}">{main}{tokens}{_loss(row)}</td>')
+            cells.append(_named_cell(row["tokenizer"], f"{main}{tokens}{_loss(row)}", mark))
         count = int(own["documents"].iloc[0])
         too_few = ", too few to rank" * bool(own["gap"].isna().all() and table["gap"].notna().any())
         amount = f"<small>{count:,} text{'s' * (count != 1)}{too_few}</small>"
@@ -67,7 +68,10 @@ def measures_table(table: pd.DataFrame) -> str:
     for language, rows in table.groupby("language", sort=False):
         lines.append(f'<tr class="language"><th>{escape(language_name(str(language)))}</th></tr>')
         for row in rows.to_dict("records"):
-            cells = _cells(_number(row[name], form) for name, (form, _) in _MEASURES.items())
+            cells = "".join(
+                _named_cell(TITLES[name], _number(row[name], form))
+                for name, (form, _) in _MEASURES.items()
+            )
             lines.append(
                 f'<tr><th scope="row">{escape(row["tokenizer"])}{_loss(row)}</th>{cells}</tr>'
             )
@@ -84,8 +88,9 @@ def _table(kind: str, head: Iterable[str], lines: list[str]) -> str:
     )
 
 
-def _cells(cells: Iterable[str]) -> str:
-    return "".join(f"<td>{cell}</td>" for cell in cells)
+def _named_cell(column: str, content: str, mark: str = "") -> str:
+    """A cell carries its column's name, to show it on a screen too narrow for columns."""
+    return f'<td class="{mark}" data-column="{escape(column)}"><span>{content}</span></td>'
 
 
 def _mark(row: Row) -> str:
