@@ -112,3 +112,12 @@ def test_pictures_are_tagged(path):
     for cell in read(path).cells:
         if cell.cell_type == "code":
             assert ("picture" in tags(cell)) == ("swl.course.picture(" in cell.source)
+
+
+@every_lab
+def test_charts_are_tagged_and_share_one_style(path):
+    for cell in read(path).cells:
+        if cell.cell_type == "code":
+            by_hand = bool(re.search(r"\bplt\.|\.plot[.(]", cell.source))
+            assert ("chart" in tags(cell)) == (by_hand or "views.plot_" in cell.source)
+            assert by_hand == ('plt.style.use("subwordlab.views.chart")' in cell.source)

@@ -264,7 +264,7 @@ def test_the_report_is_live_and_self_contained(open_page, four, tmp_path):
     assert "illustration" in page.locator(".caution").inner_text()
     assert "No ranking is possible" in page.locator(".verdict").inner_text()
     assert page.locator(".winner").count() == 0
-    assert page.locator("img").evaluate("image => image.naturalWidth")
+    assert "Hangul" in page.get_by_role("img").get_attribute("aria-label")
 
 
 def test_the_report_opens_with_its_verdict(open_page, four, byte_level, no_unknown, tmp_path):
@@ -296,4 +296,4 @@ def test_the_report_keeps_names_and_texts_as_text(open_page, four, tmp_path):
     page = open_page(file=file)
     assert all(heading.startswith(MARKUP) for heading in texts_of(page, "tbody th"))
     assert page.locator(".verdict").inner_text().startswith(MARKUP)
-    assert (page.locator("img").count(), page.locator(".caution").count()) == (1, 0)
+    assert (page.locator("img").count(), page.locator(".caution").count()) == (0, 0)

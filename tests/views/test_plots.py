@@ -55,8 +55,8 @@ def test_any_name_and_any_number_of_languages(four, capsys):
 def test_overlap_shows_each_row_as_it_is():
     square = pd.DataFrame([[1, 0.25], [0.8, 1]], index=["a", "b"], columns=["a", "b"])
     axes = views.plot_overlap(square).axes[0]
-    cells = {text.get_position(): text.get_text() for text in axes.texts}
-    assert (cells[1.5, 0.5], cells[0.5, 1.5]) == ("25%", "80%")
+    cells = {(int(t.get_position()[1]), int(t.get_position()[0])): t.get_text() for t in axes.texts}
+    assert (cells[0, 1], cells[1, 0]) == ("25%", "80%")
 
 
 def test_script_bars_add_up_to_the_whole_vocabulary(four):
@@ -75,6 +75,16 @@ def test_sweep_is_drawn_at_the_real_sizes():
     assert "_mine" in drawn(figure)
 
 
+def test_one_tokenizers_languages_share_a_panel():
+    sweep = pd.DataFrame(
+        {"tokenizer": "a", "language": ["en", "ko"], "asked_size": 900}
+        | {"vocab_size": 900, "tokens_per_word": [1.5, 2.5]}
+    )
+    (axes,) = views.plot_sweep(sweep).axes
+    assert [line.get_label() for line in axes.lines] == ["English", "Korean"]
+    assert len(views.plot_sweep(pd.concat([sweep, sweep.assign(tokenizer="b")])).axes) == 2
+
+
 def test_mix_has_a_line_for_each_language_that_differs_without_colour():
     mix = pd.DataFrame(
         {"varied": "bn", "share": [0, 0, 0.5, 0.5], "language": ["en", "bn"] * 2}
@@ -84,7 +94,7 @@ def test_mix_has_a_line_for_each_language_that_differs_without_colour():
     english, bengali = figure.axes[0].lines
     assert bengali.get_xydata().tolist() == [[0, 9], [0.5, 2]]
     assert english.get_marker() != bengali.get_marker()
-    assert any("Share of Bengali" in text for text in drawn(figure))
+    assert any("share of Bengali" in text for text in drawn(figure))
 
 
 def test_the_wrong_table_or_measure(table):

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 from matplotlib import font_manager, style
+from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
@@ -105,6 +106,11 @@ def labels(names: Iterable[Hashable], kind: str) -> dict[Hashable, str]:
             text = f"{text[:20]}…{text[-23:]}"
         found[name] = text.replace("$", r"\$")
     return found
+
+
+def panels_of(figure: Figure) -> list[Axes]:
+    """Return the axes that show data: neither spare ones nor colour bars."""
+    return [axes for axes in figure.axes if axes.get_visible() and axes.get_label() != "<colorbar>"]
 
 
 def plain(label: str) -> str:

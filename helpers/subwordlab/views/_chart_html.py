@@ -3,7 +3,7 @@
 import copy
 import textwrap
 from html import escape
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from types import FunctionType
 from typing import Literal
 
@@ -18,7 +18,7 @@ from matplotlib.text import Annotation
 from matplotlib.transforms import Affine2D, Bbox
 
 from subwordlab._base import only_notes
-from subwordlab.views._chart import DPI, LETTER, NARROW, WIDE, Chart, course_style, plain
+from subwordlab.views._chart import DPI, LETTER, NARROW, WIDE, Chart, course_style, panels_of, plain
 from subwordlab.views._chart_svg import Canvas, Drawing
 from subwordlab.views._chart_words import describe
 from subwordlab.views._view import asset
@@ -40,9 +40,10 @@ def chart_html(figure: Figure) -> str:
         words = describe(original, title)
         entries = dict(entry for legend in _legends(original) for entry in _entries(legend))
         drawings = _drawing(figure, WIDE, "swl-wide") + _drawing(figure, NARROW, "swl-narrow")
+    style = f"<style>{asset('chart.css')}</style>"
     key = "".join(f"<span>{sample}{escape(name)}</span>" for name, sample in entries.items())
     return (
-        f'<figure class="swl-chart tex2jax_ignore mathjax_ignore"><style>{asset("chart.css")}</style>'
+        f'<figure class="swl-chart tex2jax_ignore mathjax_ignore">{style}'
         + f"<figcaption>{escape(title)}</figcaption>" * bool(title)
         + f'<div role="img" aria-label="{escape(words)}">'
         + f'<div class="swl-key">{key}</div>' * bool(key)
@@ -126,8 +127,8 @@ def _drawing(source: Figure, width: int, kind: str) -> str:
         for axes in figure.axes:
             _wrap_labels(axes, int(width / LETTER))
     figure.set_size_inches(width / DPI, height / DPI)
-    if not figure.get_layout_engine():
-        figure.set_layout_engine("constrained")
+    if not figure.get_layout_engine() and all(axes.get_subplotspec() for axes in figure.axes):
+        figure.set_layout_engine("tight", pad=0.4)  # "constrained" fails on an older colour bar
     figure.draw_without_rendering()
     for axes in figure.axes:
         _turn_crowded_ticks(axes)
@@ -139,11 +140,11 @@ def _drawing(source: Figure, width: int, kind: str) -> str:
 
 def _stack(figure: Figure) -> float:
     """Put panels that stand side by side in one column, and return the height that they need."""
-    panels = [axes for axes in figure.axes if axes.get_visible()]
-    grids = {axes.get_gridspec() for axes in panels}
-    if len(grids) != 1 or (grid := grids.pop()) is None or grid.ncols == 1:
+    panels = panels_of(figure)
+    grids = {axes.get_gridspec() for axes in figure.axes}
+    if len(panels) < 2 or len(grids) > 1 or (grid := grids.pop()) is None or grid.ncols == 1:
         return 0
-    for spare in set(figure.axes) - set(panels):
+    for spare in filterfalse(Axes.get_visible, figure.axes):
         spare.remove()
     places = list(dict.fromkeys(axes.get_subplotspec() for axes in panels))  # twins share one
     column = figure.add_gridspec(len(places), 1)

@@ -17,7 +17,7 @@ from matplotlib.font_manager import FontProperties, weight_dict
 from matplotlib.image import imsave
 from matplotlib.path import Path
 from matplotlib.text import Text
-from matplotlib.transforms import Affine2D, Bbox, Transform
+from matplotlib.transforms import Affine2D, Bbox, BboxTransformTo, Transform
 from matplotlib.typing import ColorType
 
 from subwordlab.views._chart import DPI
@@ -40,7 +40,7 @@ class Drawing(RendererBase):
     def __init__(self) -> None:
         super().__init__()
         self._parts: list[tuple[str, str]] = []  # the look, and the element
-        self._colourful: list[Bbox] = []  # what is the same in any theme
+        self._colourful: list[Path] = []  # what is the same in any theme
 
     def svg(self, box: Bbox, kind: str = "") -> str:
         body = ""
@@ -65,7 +65,7 @@ class Drawing(RendererBase):
             return
         box = path.get_extents(transform)
         if rgbFace is not None and not _is_grey(rgbFace) and to_rgba(rgbFace)[3] > 0.9:
-            self._colourful.append(box)
+            self._colourful.append(path.transformed(transform))
         if look := self._look(gc, rgbFace):
             self._parts.append((look, _clipped(f'<path d="{outline}"/>', box, gc)))
         if gc.get_hatch():
@@ -84,7 +84,7 @@ class Drawing(RendererBase):
         trans: Transform,
         rgbFace: ColorType | None = None,
     ) -> None:
-        size, clip = marker_path.get_extents(marker_trans).size.max(), gc.get_clip_rectangle()
+        size, clip = max(marker_path.get_extents(marker_trans).size), gc.get_clip_rectangle()
         places = [p for p in trans.transform(path.vertices) if np.isfinite(p).all()]
         places = [p for p in places if clip is None or clip.padded(1).contains(*p)]
         if not places or size <= 0:
@@ -123,7 +123,7 @@ class Drawing(RendererBase):
         ]
         dx, dy = width * math.cos(math.radians(angle)), width * math.sin(math.radians(angle))
         middle = (x + dx / 2, y + dy / 2 + height / 3)
-        on_colour = any(box.contains(*middle) for box in self._colourful)
+        on_colour = any(shape.contains_point(middle) for shape in self._colourful)
         weight = prop.get_weight()
         look = {"fill": to_hex(gc.get_rgb())} if on_colour else _paint("fill", gc.get_rgb())
         look |= {
@@ -141,7 +141,8 @@ class Drawing(RendererBase):
         self, gc: GraphicsContextBase, x: float, y: float, im: Any, transform: Any = None
     ) -> None:
         imsave(file := io.BytesIO(), np.ascontiguousarray(im[::-1]), format="png", origin="upper")
-        self._colourful.append(box := Bbox.from_bounds(x, y, im.shape[1], im.shape[0]))
+        box = Bbox.from_bounds(x, y, im.shape[1], im.shape[0])
+        self._colourful.append(Path.unit_rectangle().transformed(BboxTransformTo(box)))
         source = f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
         place = {"x": _numbers(x), "y": _numbers(-box.y1), "width": _numbers(box.width)}
         self._parts.append(("", f'<image{_attributes(place)} href="{source}"/>'))

@@ -9,7 +9,7 @@ from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, ScalarFormatter
 
-from subwordlab.views._chart import Chart, plain
+from subwordlab.views._chart import Chart, panels_of, plain
 
 _FEW = 6  # so many values are all read out
 
@@ -20,7 +20,7 @@ def describe(figure: Figure, title: str) -> str:
     if isinstance(figure, Chart) and figure.findings:
         sentences.append(figure.findings)
     else:
-        for axes in filter(Axes.get_visible, figure.axes):
+        for axes in panels_of(figure):
             if (scales := _scales(axes)) not in said:
                 sentences.append(said := scales)
             heading = axes.get_title("left") or axes.get_title()

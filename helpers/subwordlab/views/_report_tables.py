@@ -36,7 +36,7 @@ def ranking_table(table: pd.DataFrame) -> str:
             f"{gap_text(row['gap'])}<small>{interval_text(row['gap_low'], row['gap_high'])}</small>"
         )
         cells = [f"{row['tokens']:,}", *[gap] * judged, f"<b>{row['verdict']}</b>{_loss(row, '')}"]
-        name = f"{escape(row['tokenizer'])}<small>{row['vocab_size']:,} pieces</small>"
+        name = f"{_breakable(row['tokenizer'])}<small>{row['vocab_size']:,} pieces</small>"
         own = "".join(f"<td>{cell}</td>" for cell in cells)
         lines.append(f'<tr class="{_mark(row)}"><th scope="row">{name}</th>{own}</tr>')
     head = ["Tokens", *["Gap to the best<small>95% interval</small>"] * judged, "Verdict"]
@@ -59,7 +59,7 @@ def by_group(table: pd.DataFrame, names: list[str], figure: str) -> str:
         amount = f"<small>{count:,} text{'s' * (count != 1)}{too_few}</small>"
         title = f'<th scope="row">{escape(language_name(str(group)))}{amount}</th>'
         lines.append(f"<tr>{title}{''.join(cells)}</tr>")
-    return _table(figure, (escape(name).replace("/", "/<wbr>") for name in names), lines)
+    return _table(figure, map(_breakable, names), lines)
 
 
 def measures_table(table: pd.DataFrame) -> str:
@@ -86,6 +86,10 @@ def _table(kind: str, head: Iterable[str], lines: list[str]) -> str:
         f'<div class="scroll" tabindex="0"><table class="{kind}"><thead><tr><td></td>{titles}</tr>'
         f"</thead><tbody>{''.join(lines)}</tbody></table></div>"
     )
+
+
+def _breakable(name: str) -> str:
+    return escape(name).replace("/", "/<wbr>").replace("_", "_<wbr>")
 
 
 def _named_cell(column: str, content: str, mark: str = "") -> str:

@@ -1,0 +1,248 @@
+"""Charts and the report in a real browser: readable, whole and described, on a phone too."""
+
+import io
+import re
+import subprocess
+import sys
+
+import matplotlib.style
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+import subwordlab as swl
+from subwordlab import views
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+MARKUP = '"><img src=x onerror=alert(1)> $x$'
+FOUR = ["bpe_huggingface", "unigram_huggingface", "bpe_spm", "unigram_spm"]
+MANY = [*FOUR, "google-bert/bert-base-multilingual-cased", *(f"run {n}" for n in range(7))]
+LIGHT, DARK = "rgb(29, 33, 39)", "rgb(223, 227, 232)"
+FAULTS = """figure => {
+    const faults = [], drawn = [...figure.querySelectorAll(".swl-wide, .swl-narrow")]
+        .filter(svg => svg.getBoundingClientRect().width);
+    if (drawn.length != 1) return [`${drawn.length} drawings show`];
+    const frame = drawn[0].getBoundingClientRect(), seen = [];
+    for (const text of drawn[0].querySelectorAll("text")) {
+        const box = text.getBoundingClientRect(), name = text.textContent, m = text.getScreenCTM();
+        const size = parseFloat(getComputedStyle(text).fontSize) * Math.hypot(m.a, m.b);
+        const past = Math.max(frame.left - box.left, box.right - frame.right,
+            frame.top - box.top, box.bottom - frame.bottom);
+        if (size < 10) faults.push(`${name} is ${size} px`);
+        if (past > 2) faults.push(`${name} is clipped`);
+        for (const [other, b] of seen) {  // a box has blank room above and below its letters
+            const across = Math.min(box.right, b.right) - Math.max(box.left, b.left);
+            const down = Math.min(box.bottom, b.bottom) - Math.max(box.top, b.top);
+            if (across > 4 && down > 4) faults.push(`${name} lies on ${other}`);
+        }
+        seen.push([name, box]);
+    }
+    return seen.length ? faults : ["no text"];
+}"""
+SCROLLING = """[...document.querySelectorAll("html, body *")]
+    .filter(e => e instanceof HTMLElement && e.clientWidth && e.scrollWidth > e.clientWidth + 1)
+    .map(e => e.outerHTML.slice(0, 80))"""
+
+
+def rows(**columns):
+    table = pd.MultiIndex.from_product(columns.values(), names=list(columns)).to_frame(index=False)
+    return table.assign(tokens=1000 + 900 * table.index, premium=1 + table.index / 4)
+
+
+def overlap(names):
+    shares = np.linspace(0.2, 0.999, len(names) ** 2).reshape(len(names), -1)
+    return views.plot_overlap(pd.DataFrame(shares, names, names))
+
+
+def scripts(names):
+    table = rows(tokenizer=names, script=["Latin", "Hangul", "Bengali", "Han"])
+    return views.plot_scripts(table.assign(share=[0.7, 0.2, 0.08, 0.02] * len(names)))
+
+
+def sweep(names, languages):
+    table = rows(tokenizer=names, language=languages, asked_size=[500, 1000, 4000, 16_000])
+    return views.plot_sweep(table.assign(vocab_size=table["asked_size"]), measure="tokens")
+
+
+def by_hand(draw, panels=1, style="subwordlab.views.chart"):
+    with matplotlib.style.context(style):
+        figure = Figure()
+        for axes in figure.subplots(1, panels, sharey=True, squeeze=False).flat:
+            draw(axes)
+        figure.draw_without_rendering()
+    return figure
+
+
+def curves(axes):
+    table = pd.DataFrame({"Korean": [30, 10, 20], "Bengali": [5, 6, 7]}, [100, 200, 400])
+    table.plot(ax=axes, style=["o-", "s--"], title="Costs", xlabel="size", ylabel="tokens")
+
+
+def stacked(axes):
+    table = pd.DataFrame({"en": [30, 60], "ko": [70, 40]}, ["words", "bytes"])
+    table.plot.barh(ax=axes, stacked=True)
+    for bars in axes.containers:
+        axes.bar_label(bars, fmt="%d%%", label_type="center", color="black")
+
+
+def shaded(axes):
+    axes.figure.colorbar(axes.imshow([[0, 1], [2, 3]]))
+    axes.text(0, 0, "on dark", color="white", ha="center")
+
+
+def crowded(axes):
+    axes.bar([f"category {n}" for n in range(12)], range(12))
+
+
+def cloud(axes):
+    axes.plot(np.random.default_rng(0).permutation(1000), "o", markersize=1)
+
+
+CHARTS = {
+    "metrics": lambda: views.plot_metrics(
+        rows(tokenizer=FOUR, language=["en", "ko", "bn"]), measures=["tokens", "premium"]
+    ),
+    "metrics, many": lambda: views.plot_metrics(
+        rows(tokenizer=MANY[3:6], language=[*"abcd", "letters to the editor, 1990 to 1999"])
+    ),
+    "overlap": lambda: overlap(FOUR),
+    "overlap, many": lambda: overlap(MANY),
+    "scripts": lambda: scripts(MANY[:5]),
+    "sweep": lambda: sweep(MANY[3:6], ["en", "ko", "bn", "am"]),
+    "mix": lambda: views.plot_mix(
+        rows(varied=["bn"], language=["en", "bn"], share=[0, 0.1, 0.9]), measure="tokens"
+    ),
+    "panels": lambda: by_hand(curves, panels=2),
+    "stacked": lambda: by_hand(stacked),
+    "shaded": lambda: by_hand(shaded, style="default"),
+    "crowded": lambda: by_hand(crowded, style="default"),
+}
+
+
+@pytest.fixture
+def show(open_page, tmp_path):
+    def show_it(*figures, ink=LIGHT):
+        body = "".join(map(views.chart_html, figures))
+        head = f'<!doctype html><meta charset="utf-8"><body style="margin: 16px; color: {ink}">'
+        (file := tmp_path / "charts.html").write_text(head + body, encoding="utf-8")
+        return open_page(file=file)
+
+    return show_it
+
+
+def alt_text(page):
+    return page.get_by_role("img").get_attribute("aria-label")
+
+
+@pytest.mark.parametrize("name", CHARTS)
+def test_labels_are_readable_and_whole_at_any_width(show, name):
+    page = show(CHARTS[name]())
+    for width in (358, 599, 600, 720):
+        page.set_viewport_size({"width": width + 32, "height": 800})
+        assert page.locator(".swl-chart").evaluate(FAULTS) == [], width
+        assert page.evaluate(SCROLLING) == []
+
+
+@pytest.mark.parametrize("ink", [LIGHT, DARK])
+def test_ink_follows_the_page_and_no_slab_lies_behind(show, ink):
+    page = show(overlap(FOUR), by_hand(curves, style="default"), ink=ink)
+    paints = "(parts, kind) => [...new Set(parts.map(part => getComputedStyle(part)[kind]))]"
+    assert page.locator("text").evaluate_all(paints, "fill") == [ink]
+    assert ink in page.locator("path").evaluate_all(paints, "stroke")
+    assert "rgb(255, 255, 255)" not in page.locator("path").evaluate_all(paints, "fill")
+
+
+def test_a_label_on_a_colour_keeps_its_own_ink_and_its_place(show):
+    page = show(by_hand(stacked), ink=DARK)
+    page.set_viewport_size({"width": 390, "height": 800})
+    label = page.locator(".swl-narrow text", has_text="70%")
+    assert label.evaluate("text => getComputedStyle(text).fill") == "rgb(0, 0, 0)"
+    text, bar = label.bounding_box(), page.locator(".swl-narrow [fill='#e0930b'] path").first
+    bar = bar.bounding_box()
+    for start, size in (("x", "width"), ("y", "height")):
+        assert text[start] + text[size] / 2 == pytest.approx(bar[start] + bar[size] / 2, abs=3)
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("metrics", "Tokens, Korean: from 1,900 for bpe_huggingface to 10,000 for unigram_spm."),
+        ("overlap", "from 25% for bpe_huggingface in unigram_huggingface to 95% for unigram_spm"),
+        ("scripts", "Hangul: 20% for all."),
+        ("mix", "Up: tokens. Line for English: from 1,000 at 0% to 2,800 at 90%."),
+        ("panels", "Line for Korean: from 30 at 100 to 20 at 400, lowest 10 at 200."),
+        ("stacked", "Bars for ko: words 70, bytes 40."),
+        ("shaded", "values from 0 to 3"),
+        ("crowded", "12 of them, from 0 for “category 0” to 11 for “category 11”"),
+    ],
+)
+def test_the_alt_text_is_read_from_the_data(show, name, said):
+    assert said in alt_text(show(CHARTS[name]()))
+
+
+def test_names_stay_text(show):
+    def named(axes):
+        name = MARKUP.replace("$", r"\$")
+        axes.bar([name], [1], label=name)
+        axes.set_title(name)
+        axes.legend()
+
+    for figure in (by_hand(named), scripts([MARKUP])):
+        page = show(figure)
+        assert page.locator("img, script, [id]").count() == 0
+        assert MARKUP in alt_text(page)
+        assert MARKUP in page.locator("text").all_text_contents()
+
+
+def test_caveats_and_the_key_come_along(show, four, no_unknown):
+    texts = {"ko": swl.corpus.starter_sentences(split="heldout")["ko"]}
+    table = swl.evaluate({"lossy": no_unknown, "ours": four["bpe_spm"]}, texts)
+    page = show(views.plot_metrics(table), by_hand(curves, panels=2))
+    loss, illustration = page.locator("small").all_inner_texts()
+    assert loss.startswith("† lossy loses text") and "illustration" in illustration
+    assert page.locator(".swl-key > span").all_inner_texts() == ["Korean", "Bengali"]
+
+
+def test_it_is_small_the_same_each_time_and_leaves_the_figure_alone():
+    def pixels(figure):
+        figure.savefig(image := io.BytesIO(), format="raw", dpi=30)
+        return image.getvalue()
+
+    for make in (CHARTS["overlap"], lambda: by_hand(cloud)):
+        html = views.chart_html(figure := make())
+        assert html == views.chart_html(make())
+        assert len(html) < 25_000 and not re.search(r"\bid=|url\(", html)
+        assert pixels(figure) == pixels(make())
+
+
+def test_pyplot_gains_no_figure_and_no_setting():
+    script = """
+import matplotlib.pyplot as plt, subwordlab as swl
+plt.plot([1, 2])
+before = dict(plt.rcParams)
+swl.views.chart_html(plt.gcf())
+print(plt.get_fignums(), before == dict(plt.rcParams))
+"""
+    command = [sys.executable, "-c", f"import matplotlib; matplotlib.use('agg'){script}"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.stdout == "[1] True\n", done.stderr
+
+
+def test_the_report_is_whole_on_a_phone_in_both_themes(open_page, four, no_unknown, tmp_path):
+    texts = {k: v[:20] for k, v in swl.corpus.starter_sentences(split="heldout").items()}
+    tokenizers = {**four, MANY[4]: no_unknown}
+    file = views.write_report(tokenizers, tmp_path / "r.html", texts=texts, parallel=texts)
+    page = open_page(file=file)
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.locator("main > details").evaluate_all("all => all.forEach(one => one.open = true)")
+    assert page.evaluate(SCROLLING) == []
+    assert page.locator(".swl-chart").evaluate(FAULTS) == []
+    first = page.locator(".premium tbody td").first
+    assert first.evaluate("td => getComputedStyle(td, '::before').content").strip('"') in four
+    name = page.locator(".swl-narrow text", has_text="bpe_spm")
+    for theme in ("light", "dark"):
+        page.emulate_media(color_scheme=theme)
+        ink = page.evaluate("getComputedStyle(document.body).color")
+        assert name.evaluate("text => getComputedStyle(text).fill") == ink
