@@ -90,6 +90,7 @@ def stacked(axes):
 def shaded(axes):
     axes.figure.colorbar(axes.imshow([[0, 1], [2, 3]]))
     axes.text(0, 0, "on dark", color="white", ha="center")
+    axes.set(xticks=[0, 1], yticks=[0, 1])
 
 
 def crowded(axes):

@@ -264,7 +264,7 @@ def test_the_report_is_live_and_self_contained(open_page, four, tmp_path):
     assert "illustration" in page.locator(".caution").inner_text()
     assert "No ranking is possible" in page.locator(".verdict").inner_text()
     assert page.locator(".winner").count() == 0
-    assert "Hangul" in page.get_by_role("img").get_attribute("aria-label")
+    assert "Hangul" in page.locator(".swl-chart [role=img]").get_attribute("aria-label")
 
 
 def test_the_report_opens_with_its_verdict(open_page, four, byte_level, no_unknown, tmp_path):
