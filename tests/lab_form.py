@@ -33,14 +33,15 @@ def tagged(notebook, tag):
 def prose(notebook):
     """Return all of a lab's Markdown, on one line."""
     cells = [cell for cell in notebook.cells if cell.cell_type == "markdown"]
-    return " ".join(word for cell in cells for word in cell.source.split())
+    text = " ".join(re.sub(r'<span class="if-running">|</span>', "", cell.source) for cell in cells)
+    return " ".join(text.split())
 
 
 def minutes(cell):
     """Reckon a newcomer's time for a cell, by the rule in docs/teaching.md."""
     if cell.cell_type == "markdown":
         exercises = sum(map(int, EXERCISE.findall(cell.source)))
-        reading = len(cell.source.split()) / WORDS_A_MINUTE
+        reading = len(cell.source.replace("<span ", "").split()) / WORDS_A_MINUTE
         return reading + cell.source.count("**Predict") + exercises
     if tags(cell) & {"setup", "exercise", "prediction"}:
         return 0
