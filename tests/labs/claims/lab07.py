@@ -94,7 +94,7 @@ def a_thin_slice_holds_more(scripts, published, bpe):
 
 
 def han_comes_from_korean(scripts, han):
-    """They come from the Korean."""
+    """They come from the Korean, all but a few."""
     rows = scripts[(scripts["script"] == "Han") & (scripts["tokenizer"] == "bpe_huggingface")]
     assert rows["share"].sum() > 0.01
     assert len(han["ko"]) > max(100, 5 * len(han["en"] | han["bn"]))

@@ -31,10 +31,14 @@ def nfc_mends_most(nfc, pairs):
     assert [nfc(one) == nfc(other) for one, other in pairs] == [True, True, False]
 
 
-def the_report_has_two_tables(first_run):
-    """The last table has a column `tokens/word`."""
-    assert first_run.index("verdict") < first_run.index("tokens/word")
-    assert all(1 < figure < 5 for figure in _bengali_tokens_per_word(first_run))
+def the_gist_has_what_matters(gist, first_run, second_run):
+    """`gist` picks out its warnings, its verdict and its main score"""
+    for report in first_run, second_run:
+        *_, verdict, one, other = gist(report).splitlines()
+        figures = [float(line.split()[1]) for line in (one, other)]
+        assert "fewest" in verdict and figures == _bengali_tokens_per_word(report)
+        assert all(1 < figure < 5 for figure in figures)
+    assert gist("No such file.") == "No such file."
 
 
 def the_run_folder_is_whole(folder):
@@ -43,10 +47,10 @@ def the_run_folder_is_whole(folder):
         assert len(list((folder / "kept").glob(f"*{ending}"))) == 2
 
 
-def damage_improves_the_score(first_run, second_run):
+def damage_improves_the_score(gist, first_run, second_run):
     """The score has improved! But the command warns about the vowel signs, and names no winner."""
     assert max(_bengali_tokens_per_word(second_run)) < min(_bengali_tokens_per_word(first_run))
-    assert "vowel signs" in second_run and "None wins" in second_run
+    assert "vowel signs" in gist(second_run) and "None wins" in gist(second_run)
 
 
 def i_becomes_a_mango(rivals, sentence):

@@ -86,10 +86,10 @@ def the_best_context_is_short(curves):
     assert 3 <= curves["bytes"].idxmin() <= 6
 
 
-def words_cheat(word_score, curves, words, heldout):
+def words_cheat(word_score, curves, words, korean):
     """It has the best score yet, and the score is worthless."""
     assert word_score < curves.min().min()
-    assert words.unk_id in words.encode(heldout["ko"][0])
+    assert words.unk_id in words.encode(korean)
 
 
 def our_three_lose_nothing(trained, heldout_texts):
