@@ -63,8 +63,10 @@ def test_a_small_book_builds_and_a_warning_stops_the_next_build(tmp_path, capsys
         new_code_cell("import subwordlab as swl\nprint('at', swl.set_workspace())"),
         new_code_cell(exercise, metadata={"tags": ["exercise"]}),
         new_markdown_cell('For all. <span class="if-running">Press a key.</span>'),
-        new_code_cell("_ = swl.load_corpus(['a'])"),
-        new_code_cell("_ = swl.load_corpus(['a', 'b'])", metadata={"tags": ["notes"]}),
+        new_code_cell("_ = swl.train(['a'], variants=['bpe_huggingface'])"),
+        new_code_cell(
+            "_ = swl.train(['a', 'b'], variants=['bpe_huggingface'])", metadata={"tags": ["notes"]}
+        ),
         new_code_cell("print('<b>' + 'bold</b>')"),
     ]
     nbformat.write(new_notebook(cells=cells), tmp_path / "lab.ipynb")

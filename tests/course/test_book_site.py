@@ -290,7 +290,7 @@ def test_the_notebook_is_saved_untouched(visit):
 def test_the_api_page_describes_each_setting(visit):
     text = visit("docs/api.html").locator("article").inner_text()
     for name, field in swl.TrainConfig.model_fields.items():
-        assert re.search(rf"{name}=.* {re.escape(field.description.replace('`', '')[:30])}", text)
+        assert re.search(rf"{name}=.*\n{re.escape(field.description.replace('`', '')[:30])}", text)
 
 
 def test_a_picture_stands_without_its_code_and_follows_the_theme(visit, expect):

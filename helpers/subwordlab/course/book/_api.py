@@ -48,7 +48,8 @@ def _describe(name: str, value: object) -> str:
 def _members(cls: type) -> Iterator[str]:
     if issubclass(cls, BaseModel):
         yield "\n".join(
-            f"- `{name}={field.get_default(call_default_factory=True)!r}` {field.description or ''}"
+            f"- `{name}={field.get_default(call_default_factory=True)!r}`\\\n"
+            f"  {field.description}"
             for name, field in cls.model_fields.items()
         )
     for name, member in vars(cls).items():
