@@ -54,7 +54,7 @@ def the_paths_multiply(bag, segmentations):
 
 
 def the_table_by_hand(scores):
-    """| point | arc that ends here | it starts at | candidate | highest? |"""
+    """| point | arc | starts at | candidate |"""
     assert _candidates(scores)[:8] == [
         (1, "r", 0, -3.9),
         (2, "re", 0, -2.3),
