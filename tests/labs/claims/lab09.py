@@ -7,7 +7,7 @@ from tokenizers import Tokenizer, models, trainers
 
 def reading_grows_and_streaming_does_not(peak_megabytes, read_it_all, stream_it, files):
     """That cost doubles when the file doubles, so a file of a few gigabytes would fill a laptop's
-    memory. The cost of streaming does not grow at all."""
+    memory. The cost of streaming stays tiny at any size."""
     small, large = (peak_megabytes(read_it_all, files[size]) for size in (3, 6))
     assert small > 3 * 3 and 1.9 < large / small < 2.1
     assert peak_megabytes(stream_it, files[6]) < 0.2

@@ -73,7 +73,7 @@ def the_mask_undoes_the_padding(alone, padded, masked):
 
 
 def one_width_wastes_most(waste):
-    """With one width for all, more than half of the work goes on padding. Batches of their own
+    """With one width for all, most of the work goes on padding. Batches of their own
     width waste much less."""
     assert waste["max_length"] > max(0.5, waste["longest"] + 0.15)
 
