@@ -88,7 +88,7 @@ def the_corpus_decides_who_pays(premium):
 
 
 def a_little_bengali_goes_a_long_way(train, parallel):
-    """Most of it. Even a little text gives Bengali's common letters tokens of their own"""
+    """Try Bengali's slider at 0, and then at 5. More text than that helps more slowly."""
     from subwordlab.views._bench import Bench, Recipe
     from subwordlab.views._workbench import _texts
 
@@ -97,3 +97,16 @@ def a_little_bengali_goes_a_long_way(train, parallel):
     none, little, equal = (scene["costs"][2]["premium"] for scene in scenes)
     assert none - little > 0.75 * (none - 1)
     assert little > equal
+
+
+def the_first_setting_removes_most_of_the_cost(train, parallel, premium):
+    """Most of it: compare the first setting with training on English only."""
+    from subwordlab.views._bench import Bench
+    from subwordlab.views._workbench import _texts
+
+    bench = Bench(*_texts(train, parallel, {}))
+    recipes = {label: bench.tour()[label] for label in ("To start with", "English only")}
+    first, alone = bench.view("a", recipes)._data["scenes"]
+    assert first["recipe"].count("30 KB") == 3
+    for none in (alone["costs"][2]["premium"], premium.loc["Bengali", "English only"]):
+        assert none - first["costs"][2]["premium"] > 0.75 * (none - 1)
