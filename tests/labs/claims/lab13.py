@@ -186,7 +186,7 @@ def the_real_tables_are_tied(neural_net, distilgpt2):
 
 
 def the_middle_is_odd_in_one_model(gpt2_middle, smol_middle):
-    """distilgpt2's list has oddities such as " externalToEVA" and "quickShip"."""
+    """distilgpt2's list has oddities such as `[ externalToEVA]` and `[quickShip]`."""
     assert {" externalToEVA", "quickShip"} <= set(gpt2_middle)
     assert {" frogs", " influenza"} <= set(smol_middle)
     assert sum(text[0] == " " for text in smol_middle) >= 9
