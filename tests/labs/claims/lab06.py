@@ -72,7 +72,7 @@ def full_coverage_has_unknowns(unknown_share, high, heldout):
 
 
 def the_strings_hide_the_holes(low, sentence):
-    """It spells the whole sentence, so all seems well"""
+    """They spell the whole sentence, so all seems well"""
     assert "".join(low.encode(sentence, return_type=str)).replace("▁", " ") == f" {sentence}"
     assert low.encode(sentence).count(0) > 2
     assert "⁇" in low.decode(low.encode(sentence))
