@@ -64,13 +64,13 @@ def the_check_uses_the_labs_model(our_parts):
 
 
 def the_solution_wins_on_ours(race, ours, our_parts):
-    """A right class agrees on every text, with either model."""
+    """A right `GPTTokenizer` agrees on every text, with our model and with GPT-2."""
     scores = _scores(race, GPTTokenizer, ours, our_parts)
     assert len(scores) == 4 and all(same == total > 0 for same, total in scores)
 
 
 def the_solution_wins_on_gpt2(race, gpt2, gpt2_parts):
-    """A right class agrees on every text, with either model."""
+    """A right `GPTTokenizer` agrees on every text, with our model and with GPT-2."""
     scores = _scores(race, GPTTokenizer, gpt2, gpt2_parts)
     assert len(scores) == 4 and all(same == total > 0 for same, total in scores)
 
