@@ -1,4 +1,4 @@
-// What in an article scrolls sideways, is cut off at the side, or is too small to read.
+// What in an article scrolls sideways, is cut off at the side, is too small to read, or breaks inside a name or a flag.
 () => {
   const faults = [];
   const scale = (node) => (node instanceof SVGElement ? Math.hypot(node.getScreenCTM().a, node.getScreenCTM().b) : 1);
@@ -17,6 +17,17 @@
     }
   };
   look(document.querySelector("article"), "");
+  for (const code of document.querySelectorAll("article .highlight, article :is(p, li) > code")) {
+    const texts = document.createTreeWalker(code, NodeFilter.SHOW_TEXT);
+    for (let text; (text = texts.nextNode()); ) {
+      for (const { 0: word, index } of text.data.matchAll(/(?<![\w-])(--[a-z-]+|[a-z]{2,16}\b|" ")/gi)) {
+        const range = new Range();
+        range.setStart(text, index);
+        range.setEnd(text, index + word.length);
+        if (new Set([...range.getClientRects()].filter((box) => box.width).map((box) => box.top)).size > 1) faults.push(`broken: ${word}`);
+      }
+    }
+  }
   if (document.documentElement.scrollWidth > innerWidth) faults.push("the page scrolls");
   return faults;
 }

@@ -110,6 +110,7 @@ def test_nothing_overflows_or_is_too_small_to_read(name, width, visit, expect):
         ('<p style="overflow: auto; white-space: pre">' + "wide " * 99, "scrolls"),
         ('<p style="width: 900px">wide', "outside"),
         ('<svg viewBox="0 0 900 90" width="300"><text y="30">small</text></svg>', "px"),
+        ('<p style="width: 5em"><code>--text-column</code>', "broken"),
     ],
 )
 def test_overflow_is_noticed(html, fault, visit):
@@ -262,7 +263,7 @@ def test_the_tour_opens_on_clean_wikipedia_sentences(visit):
 
 def test_every_figure_is_a_chart_with_words_for_those_who_cannot_see_it(visit):
     labels = []
-    for name in LABS:
+    for name in PAGES:
         page = visit(name)
         assert page.locator("article img").count() == 0
         for chart in page.locator(".swl-chart").all():
@@ -289,6 +290,7 @@ def test_the_notebook_is_saved_untouched(visit):
 
 def test_the_api_page_describes_each_setting(visit):
     text = visit("docs/api.html").locator("article").inner_text()
+    assert " at 0x" not in text
     for name, field in swl.TrainConfig.model_fields.items():
         assert re.search(rf"{name}=.*\n{re.escape(field.description.replace('`', '')[:30])}", text)
 
@@ -321,6 +323,19 @@ def test_a_view_shows_what_is_typed(name, view, visit, expect):
     expect(view).not_to_contain_text("ж")
     view.locator("textarea").fill("жж жжж")
     expect(view).to_contain_text("ж")
+
+
+def test_a_steppers_controls_stay_in_sight_on_a_phone(visit, expect):
+    view = visit("labs/05b_unigram_training.html", PHONE).locator(".swl-unigram").first
+    view.locator(".cuts .word").last.scroll_into_view_if_needed()
+    expect(view.get_by_role("button", name="Take the next step")).to_be_in_viewport(ratio=1)
+
+
+def test_marks_for_the_layout_leave_the_code_as_it_was(visit):
+    shown = visit("labs/12_gpt.html").locator(".cell_input pre").all_text_contents()
+    sources = "\n".join(cell.source for cell in read(ROOT / "labs/12_gpt.ipynb").cells)
+    assert len(shown) > 20
+    assert [code for code in shown if code.strip() not in sources] == []
 
 
 def search(page, words):

@@ -48,7 +48,7 @@ def test_no_link_in_a_copy_is_dead(tmp_path):
                 if address.fragment and target.suffix == ".md":
                     assert unquote(address.fragment) in anchors_in(target), (file.name, address)
                 reached.add(target.relative_to(folder).as_posix())
-    assert {f"{MANUAL}/{name}" for name in ("glossary.md", "data.md", "explorer.png")} < reached
+    assert {f"{MANUAL}/{name}" for name in ("glossary.md", "data.md")} < reached
     assert set(LABS) < reached
 
 

@@ -159,18 +159,18 @@ def _tell(base: str, record: Record) -> None:
     else:
         warn(
             f"{script} is not new to {base}, so the {added:,} new tokens may join old ones in any "
-            "text. The last column says how often. A model must learn them first."
+            "text. The second table says how often. A model must learn them first."
         )
     if signs := record["shared_signs"]:
         warn(f"These begin with {script}'s bytes, and get other ids too: {' '.join(signs[:40])}")
     rows = record["comparison"]
     width = max(len(row["text"]) for row in rows)
-    lines = [
-        f"{'tokens':<{width}} {'before':>10} {'after':>10} {'change':>7}  texts with other ids"
-    ]
+    lines = [f"{'tokens':<{width}} {'before':>10} {'after':>10} {'change':>7}"]
     lines += [
         f"{row['text']:<{width}} {row['before']:>10,} {row['after']:>10,} "
-        f"{row['after'] / max(row['before'], 1) - 1:>+7.1%}  {row['changed']:,} of {row['texts']:,}"
+        f"{row['after'] / max(row['before'], 1) - 1:>+7.1%}"
         for row in rows
     ]
+    lines += ["", "texts with other ids"]
+    lines += [f"{row['text']:<{width}} {row['changed']:>10,} of {row['texts']:,}" for row in rows]
     note("\n".join(lines))

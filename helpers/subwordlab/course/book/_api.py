@@ -1,6 +1,7 @@
 """The API reference, written from the package's `__all__` lists and docstrings."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterator
 from importlib import import_module
 
@@ -48,8 +49,7 @@ def _describe(name: str, value: object) -> str:
 def _members(cls: type) -> Iterator[str]:
     if issubclass(cls, BaseModel):
         yield "\n".join(
-            f"- `{name}={field.get_default(call_default_factory=True)!r}`\\\n"
-            f"  {field.description}"
+            f"- `{name}={field.get_default(call_default_factory=True)!r}`\\\n  {field.description}"
             for name, field in cls.model_fields.items()
         )
     for name, member in vars(cls).items():
@@ -70,7 +70,7 @@ def _signature(function: Callable[..., object]) -> str:
         for parameter in inspect.signature(function).parameters.values()
         if parameter.name != "self"
     ]
-    return str(inspect.Signature(parameters))
+    return re.sub(r"<function (\w+) at \w+>", r"\1", str(inspect.Signature(parameters)))
 
 
 def _directive(kind: str, head: str, body: str, depth: int = 4) -> str:

@@ -15,7 +15,6 @@ _REVEAL = re.compile(r"<details>\n<summary>What happened</summary>(.*)</details>
 _FOR_RUNNERS = re.compile(r'<span class="if-running">.*?</span>|\*Time to here: [^*]*\*', re.DOTALL)
 _IMPORTS = re.compile(r"(?:(?:import|from) [^\n(;]*(?:\([^)]*\))?(?:\n+|\Z))*")
 _CHECK = re.compile(r"^swl\.check\(.*\)$", re.MULTILINE)
-_FOLDED = {"chart": "The code that draws this", "chore": "Set-up code"}
 _WITHOUT_CODE = ("live", "picture", "quiz")
 
 
@@ -52,9 +51,9 @@ def _code(cell: NotebookNode) -> list[NotebookNode]:
     cell.outputs = _joined([output for output in outputs if output])
     if any(tagged(cell, tag) for tag in _WITHOUT_CODE):
         return [_output_of(cell)]
-    for tag, label in _FOLDED.items():
-        if tagged(cell, tag):
-            return [*_folded(label, cell.source), _output_of(cell)]
+    if tagged(cell, "chart") or tagged(cell, "chore"):
+        label = "The code behind this" if cell.outputs else "Set-up code"
+        return [*_folded(label, cell.source), _output_of(cell)]
     return _without_imports(cell)
 
 
@@ -102,14 +101,20 @@ def _output_of(cell: NotebookNode) -> NotebookNode:
 
 def _folded(label: str, code: str) -> list[NotebookNode]:
     opening = markdown(f'<details class="swl-fold"><summary>{label}</summary>')
-    return [opening, nbformat.v4.new_code_cell(code), markdown("</details>")]
+    cells = [opening, nbformat.v4.new_code_cell(code), markdown("</details>")]
+    for cell in cells:
+        cell.metadata.tags = ["fold"]
+    return cells
 
 
 def _hidden(cells: list[NotebookNode], answer: str) -> list[NotebookNode]:
     """Show the code as far as the first output, and hide the rest until the reader asks."""
     first = next((n for n, cell in enumerate(cells) if cell.get("outputs")), len(cells))
+    if first < len(cells) and tagged(cells[first], "remove-input"):
+        while first and tagged(cells[first - 1], "fold"):  # folded code stays with its output
+            first -= 1
     asking, telling = cells[:first], cells[first:]
-    if telling and not tagged(telling[0], "remove-input"):
+    if telling and telling[0].get("outputs") and not tagged(telling[0], "remove-input"):
         asking.append(nbformat.v4.new_code_cell(telling[0].source))
         telling[0] = _output_of(telling[0])
     opening = markdown('<details class="swl-reveal"><summary>What happened?</summary>')

@@ -1,10 +1,17 @@
 """A Sphinx extension that writes formulas as MathML, so that no page needs MathJax from a CDN."""
 
+import re
 from html import escape
 from typing import Any
 
 from latex2mathml.converter import convert
 from sphinx.util.logging import getLogger
+
+
+def _spaced(latex: str) -> str:
+    """Add the thin spaces around a logarithm that TeX adds and MathML does not."""
+    latex = re.sub(r"(?<=[\w)] )(?=\\(ln|log)(\b|_))", r"\\, ", latex)
+    return re.sub(r"(\\(?:ln|log)(?:_\w)?) (?=[\w\\])", r"\1 \\, ", latex)
 
 
 def _sides(latex: str) -> list[str]:
@@ -18,7 +25,8 @@ def _write(translator: Any, node: Any, display: str) -> None:
     from docutils.nodes import SkipNode
 
     try:
-        sides = _sides(node.astext()) if display == "block" else [node.astext()]
+        latex = _spaced(node.astext())
+        sides = _sides(latex) if display == "block" else [latex]
         formula = "".join(convert(side, display=display) for side in sides)
     except Exception as error:  # latex2mathml's errors share no base class
         getLogger(__name__).warning(f"cannot read this formula: {error!r}", location=node)

@@ -3,6 +3,7 @@
 import base64
 import re
 from html import escape
+from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
@@ -34,6 +35,10 @@ def live_notebook(text: str) -> NotebookNode | None:
     return nbformat.v4.new_notebook(cells=cells) if len(pieces) > 1 else None
 
 
+def _is_live(file: Path) -> bool:
+    return file.suffix == ".md" and bool(_LIVE_BLOCK.search(file.read_text(encoding="utf-8")))
+
+
 def relink(text: str, page: str, book: Book, images: set[str]) -> str:
     """Point links that leave the book at the repository, and add the page's images to `images`.
 
@@ -45,6 +50,8 @@ def relink(text: str, page: str, book: Book, images: set[str]) -> str:
         path = link.path
         if path == f"labs/{START_PAGE}":  # the book's map is on its front page
             return link.to("/" + book.front_page.rpartition(".")[0])
+        if path in book.pages and _is_live(book.root / path):  # it is laid out as a notebook
+            return link.to(f"/{path.removesuffix('.md')}.ipynb")
         if path in book.pages or path.startswith(("..", "/")) or not (book.root / path).exists():
             return link.written
         if link.image:

@@ -5,7 +5,7 @@ import re
 
 from bs4 import BeautifulSoup, Tag
 
-_NUMBER = re.compile(r"[-−+]?[\d,.]*\d(e[-+]?\d+)?\s?[%×]?|NaN|\.\.\.|")
+_NUMBER = re.compile(r"[-−+]?[\d,.]*\d(e[-+]?\d+)?\s?([%×s]|[KMG]B)?|NaN|\.\.\.|")
 
 
 def tidy_tables(page: BeautifulSoup) -> None:
@@ -15,6 +15,7 @@ def tidy_tables(page: BeautifulSoup) -> None:
     for table in page.select("table"):
         table.wrap(page.new_tag("div", attrs={"class": "swl-table"}))
         table.attrs.pop("border", None)
+        _raise_index_names(table.select(".dataframe thead tr"))
         head, body = _grid(table.select("thead tr")), _grid(table.select("tbody tr"))
         table["style"] = f"--columns:{max(map(len, body), default=1)}"
         if table.select("[colspan]"):  # it cannot be turned on its side
@@ -26,6 +27,16 @@ def tidy_tables(page: BeautifulSoup) -> None:
             _mark_lead(row)
         for name in table.select("th, code"):
             _let_break(name, page)
+
+
+def _raise_index_names(head: list[Tag]) -> None:
+    """pandas gives the index's names a row of their own, and puts the columns' name above them."""
+    if len(head) != 2 or head[0].select("[colspan]") or head[1].select("th")[-1].text:
+        return
+    for above, name in zip(head[0].select("th"), head[1].select("th"), strict=False):
+        if name.text:
+            above.string = f"{name.text} \\ {above.text}" if above.text else name.text
+    head[1].decompose()
 
 
 def _grid(rows: list[Tag]) -> list[list[Tag]]:
@@ -51,6 +62,11 @@ def _mark_column(column: tuple[Tag, ...], titles: list[Tag]) -> None:
             cell["data-label"] = label
         if not cell.text.strip():
             _add_class(cell, "empty")
+        elif re.fullmatch("'.*'", cell.text):  # a repr, in which '' and ' ' must differ
+            _add_class(cell, "literal")
+    if not label and [cell.text for cell in column] == [*map(str, range(len(column)))]:
+        for cell in column:
+            _add_class(cell, "counter")
     if numeric and column[0].name == "td":
         for cell in [*column, *titles]:
             _add_class(cell, "number")

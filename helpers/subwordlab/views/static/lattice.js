@@ -53,34 +53,38 @@ function islands(arcs) {
 
 const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: "bold 16px system-ui" });
 
-/** Single characters lie along the line; longer pieces arch over it, higher the longer they are. */
-function drawIsland(arcs, number) {
+/** Single characters lie along the line, among the points' numbers; longer pieces arch over it, higher the longer they are. */
+function drawIsland(arcs, number, all) {
   const [first, last] = [arcs[0].start, arcs.at(-1).end];
   const lengths = [...new Set(arcs.map((arc) => arc.end - arc.start))].sort((a, b) => a - b);
   const widthOf = (arc) => Math.max(34, ruler.measureText(visible(arc.piece)).width + 8);
   const crowded = arcs.filter((a) => a.end - a.start === 1 || arcs.some((b) => b.start === a.start + 1 && b.end === a.end + 1));
   const step = Math.max(...crowded.map(widthOf)) + 12;
-  const [width, base] = [(last - first) * step + 12, (lengths.length - 1) * 44 + 24];
-  const x = (position) => (position - first) * step + 6;
+  const [width, base] = [(last - first) * step + 18, (lengths.length - 1) * 44 + (lengths.length > 1 ? 22 : 6)];
+  const x = (position) => (position - first) * step + 9;
   const holes = [];
   const [lines, labels] = [el("svg:g", { mask: `url(#holes${number})` }), el("svg:g")];
   for (const arc of arcs) {
     const [left, right, middle] = [x(arc.start), x(arc.end), x((arc.start + arc.end) / 2)];
     const top = base - lengths.indexOf(arc.end - arc.start) * 44;
+    const y = top === base ? base + 21 : top;
     const kind = arc.known ? "" : ".unknown";
     const curve = `M${left},${base} A${(right - left) / 2},${base - top} 0 0 1 ${right},${base}`;
     const line = el(`svg:path.arc${kind}`, { d: curve, "stroke-width": 1.2 + 3.3 * arc.share });
     const label = el(`svg:g.label${kind}`,
       el("svg:title", `log probability ${signed(arc.score)}; paths through it hold ${percent(arc.share)} of the probability`),
-      el("svg:text.piece", { x: middle, y: top + 1 }, inked(arc.piece, "svg:tspan")),
-      el("svg:text.score", { x: middle, y: top + 17 }, signed(arc.score)));
-    holes.push(el("svg:rect", { x: middle - widthOf(arc) / 2, y: top - 14, width: widthOf(arc), height: 34, rx: 8 }));
+      el("svg:text.piece", { x: middle, y: y + 1 }, inked(arc.piece, "svg:tspan")),
+      el("svg:text.score", { x: middle, y: y + 17 }, signed(arc.score)));
+    holes.push(el("svg:rect", { x: middle - widthOf(arc) / 2, y: y - 14, width: widthOf(arc), height: 34, rx: 8 }));
     lines.append(line);
     labels.append(label);
     arc.nodes = [line, label];
   }
-  const height = base + 24;
-  const nodes = Array.from({ length: last - first + 1 }, (_, i) => el("svg:circle", { cx: x(first + i), cy: base, r: 4 }));
+  const height = base + 44;
+  const nodes = Array.from({ length: last - first + 1 }, (_, i) => [
+    el("svg:circle", { cx: x(first + i), cy: base, r: 4 }),
+    (first + i < last || number === all.length - 1) && el("svg:text.point", { x: x(first + i), y: base + 17 }, String(first + i)),
+  ]).flat();
   const mask = el("svg:mask", { id: `holes${number}`, maskUnits: "userSpaceOnUse", x: 0, y: 0, width, height },
     el("svg:rect", { width, height, fill: "white" }), holes);
   const size = { viewBox: `0 0 ${width} ${height}`, style: `width:${width}px;min-width:${0.8 * width}px` };
@@ -114,7 +118,7 @@ function drawPaths(chunks, scores, unknown, chosen) {
     el("p.soft", "Under each piece is its log probability. The thicker an arc, the likelier that the piece is used."),
     missing.length > 0 && el("p.notice", `No piece for ${missing.join(", ")}: a dashed arc stands in, far less likely than any piece.`),
     el("div.paths",
-      el("span.caption", { role: "status" }, `${total} to cut it, each with its log probability and its share. Pick one to trace it.`),
+      el("span.caption", { role: "status" }, `${total} to cut it, each with its log probability and its share. Orange pieces are not on the best path. Pick a way to trace it.`),
       rows,
       ways > paths.length && el("p.soft.rest", `All the others together: ${percent(rest)}`)),
   ];

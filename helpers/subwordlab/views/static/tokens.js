@@ -50,10 +50,11 @@ function drawBlock(block, typed, targets, hueOf) {
 function drawAligned(text, rows, blocks, targets, dir) {
   const characters = [...text];
   const typed = blocks.some((block) => block.cells.some(altered)) && characters;
-  const hues = new Map(); // the same stretch of text has the same colour in every row
-  const hueOf = ({ start, end }) => {
-    if (!hues.has(`${start} ${end}`)) hues.set(`${start} ${end}`, HUES[hues.size % HUES.length]);
-    return hues.get(`${start} ${end}`);
+  const hues = new Map(); // the same stretch of text, cut alike, has the same colour in every row
+  const hueOf = ({ start, end, cuts }) => {
+    const key = [start, end, ...cuts].join();
+    if (!hues.has(key)) hues.set(key, HUES[hues.size % HUES.length]);
+    return hues.get(key);
   };
   const words = [];
   for (const block of blocks) {
@@ -95,7 +96,8 @@ function legend(blocks, cells, isCompact) {
     change("unknown", "unknown"),
     change("dropped", "dropped: no token stands for it"),
     Object.entries(CHANGES).map(([name, meaning]) => change(name, meaning)),
-    el("span.hint", "Point at a token, or use Tab and the arrow keys"));
+    el("span.ticks", "an empty slot is a token of bytes"),
+    el("span.hint", matchMedia("(hover: none)").matches ? "Tap a token for its details" : "Point at a token, or use Tab and the arrow keys"));
 }
 
 /** `text` is the part that is drawn, of `length` characters in all. The rows' counts cover them all. */

@@ -111,8 +111,8 @@ function cutsPanel(trainer, words, step, glide, unfold) {
   unfold.hidden = words.length <= WORDS_SHOWN;
   const watched = unfold.all || unfold.hidden ? [...words.keys()] : commonest(words, WORDS_SHOWN, open.length ? open : words.keys());
   const kind = (piece) => (step.stage === "weigh" && step.round.dropped.has(piece) ? "doomed" : "");
-  const rows = (index) => trainer.cuts(index, step.before ?? step.probs, CUTS_SHOWN).map(({ pieces, share }, rank) =>
-    el(`div.cut.${rank ? "" : "best"}.${share < 0.005 ? "faint" : ""}`,
+  const rows = (index) => trainer.cuts(index, step.before ?? step.probs, CUTS_SHOWN).map(({ pieces, share }, rank, all) =>
+    el(`div.cut.${share < all[0].share - 1e-9 ? "" : "best"}.${share < 0.005 ? "faint" : ""}`,
       el("span.number.soft", !rank && `${commas(words[index][1])} ×`),
       el("span.chips", pieces.map((piece) => chip(trainer.pieces[piece], kind(piece)))),
       glide(`cut ${index} ${pieces}`, share), el("span.number.share", percent(share))));
