@@ -9,8 +9,9 @@
       const name = `${place}${node.localName}.${node.getAttribute("class") ?? ""} "${node.textContent.trim().slice(0, 30)}"`;
       const shortened = style.textOverflow === "ellipsis" || style.color === "rgba(0, 0, 0, 0)";
       if (style.overflowX !== "visible" && node.scrollWidth > node.clientWidth + 1 && node.clientWidth > 1 && !shortened) faults.push(`scrolls: ${name}`);
-      if (box.width && (box.right > innerWidth + 1 || box.left < -1)) faults.push(`outside: ${name}`);
       const hasText = [...node.childNodes].some((child) => child.nodeType === Node.TEXT_NODE && child.data.trim());
+      const isShape = node.ownerSVGElement && !hasText; // hatching runs past its bar, which clips it
+      if (box.width && !isShape && (box.right > innerWidth + 1 || box.left < -1)) faults.push(`outside: ${name}`);
       const size = hasText && box.width && parseFloat(style.fontSize) * scale(node);
       if (size && size < 9.5 && !node.matches(".space")) faults.push(`${size.toFixed(1)} px: ${name}`);
       if (node.shadowRoot) look(node.shadowRoot, `${node.classList[1]} `);

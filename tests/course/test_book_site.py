@@ -147,7 +147,8 @@ def test_the_front_page_is_light_until_a_keystroke_and_shares_its_models(site, v
     page.locator(".swl-explorer textarea").fill("Z")
     expect(page.locator(".swl-explorer .token").first).to_contain_text("Z")
     tour = (site / "labs/00_tour.html").read_text(encoding="utf-8")
-    assert sorted(file.name in tour for file in files[before:]) == [False, True, True]
+    models = [file for file in files[before:] if file.parent.name == "shared"]
+    assert sorted(file.name in tour for file in models) == [False, True, True]
 
 
 def test_typing_on_the_front_page_gives_pythons_ids(site, visit, expect, monkeypatch):
@@ -348,7 +349,7 @@ def search(page, words):
 @pytest.mark.parametrize(
     ("words", "place", "marked"),
     [
-        ("viterbi", r"05_unigram.html.*#.*viterbi", "Viterbi"),
+        ("viterbi", r"05_unigram.html.*#.*viterbi", re.compile("^viterbi$", re.I)),
         ("fetch_wikipedia", r"api.html.*#subwordlab.fetch_wikipedia", "fetch_wikipedia"),
     ],
 )

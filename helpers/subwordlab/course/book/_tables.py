@@ -64,9 +64,13 @@ def _mark_column(column: tuple[Tag, ...], titles: list[Tag]) -> None:
             _add_class(cell, "empty")
         elif re.fullmatch("'.*'", cell.text):  # a repr, in which '' and ' ' must differ
             _add_class(cell, "literal")
-    if not label and [cell.text for cell in column] == [*map(str, range(len(column)))]:
+    texts = [cell.text for cell in column]
+    if not label and texts == [*map(str, range(len(column)))]:
         for cell in column:
             _add_class(cell, "counter")
+    if all(re.fullmatch(r"0|[1-9][0-9]*", text) for text in texts) and max(map(len, texts)) > 6:
+        for cell in column:  # millions are counts, never a year or a token's id
+            cell.string = f"{int(cell.text):,}"
     if numeric and column[0].name == "td":
         for cell in [*column, *titles]:
             _add_class(cell, "number")

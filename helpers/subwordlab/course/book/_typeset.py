@@ -7,11 +7,13 @@ import regex
 from bs4 import BeautifulSoup, NavigableString, PageElement, Tag
 
 _SCRIPTS = regex.compile(
-    r"(?<bn>[▁◌]?[\p{Bengali}।][\p{Bengali}\u200c\u200d।]*(?: [\p{Bengali}\u200c\u200d।]+)*)"
-    r"|(?<ko>▁?\p{Hangul}+(?: \p{Hangul}+)*)"
+    r"(?<bn>◌?[\p{Bengali}।][\p{Bengali}\u200c\u200d।]*(?: [\p{Bengali}\u200c\u200d।]+)*)"
+    r"|(?<ko>\p{Hangul}+(?: \p{Hangul}+)*)"
 )
-# What a line break would change the look of: a flag, an amount, and in code a short string.
-_WHOLE = regex.compile(r"(?<![\w-])--?[a-z][a-z-]{0,22}|\b\d[\d.,]{0,12} (?:[KMG]B|s)\b|GPT-\d")
+# What a line break would change the look of: a flag, an amount, a token, and in code a short string.
+_WHOLE = regex.compile(
+    r"(?<![\w-])--?[a-z][a-z-]{0,22}|\b\d[\d.,]{0,12} (?:[KMG]B|s)\b|GPT-\d|▁\p{Hangul}{1,12}"
+)
 _STRING = regex.compile(r"""(?<![\w'"])(['"])(?:(?!\1).){1,14}\1""")
 _JOINT = regex.compile(r"[(\[=/](?![)\]=/])|[\w)\]](?=\.[A-Za-z])")
 _PHONE_COLUMNS = 38  # what a phone leaves for a line's second row
@@ -29,9 +31,11 @@ def typeset(page: BeautifulSoup) -> None:
         if label.text.startswith("Predict") and label.parent:
             label.parent["class"] = "swl-predict"
     _mark_lines(page)
-    for code in page.select("pre, code"):
-        if code.name == "code" and " " in code.text and len(code.text) <= _SHORT:
+    for code in page.select("code"):
+        if " " in code.text and len(code.text) <= _SHORT:
             code["class"] = "whole"  # a space in it may be the very point
+        _let_break(code, _PHONE_COLUMNS)
+    for code in page.select("pre, code"):
         _mark(code, _STRING, lambda _: {"class": "whole"})
     _mark(page, _WHOLE, lambda _: {"class": "whole"})
     # Korean and Bengali get their own size, and a screen reader its voice for them.
@@ -64,7 +68,8 @@ def _mark_indent(line: Tag, indent: int) -> None:
 
 def _let_break(line: Tag, room: int) -> None:
     """Let a run of code that is longer than `room` break at a joint, and not inside a name."""
-    runs = regex.finditer(rf"\S{{{room},}}", line.text)
+    solid = _STRING.sub(lambda string: "x" * len(string[0]), line.text)
+    runs = regex.finditer(rf"\S{{{room},}}", solid)
     joints = [run.start() + joint.end() for run in runs for joint in _JOINT.finditer(run[0])]
     start = 0
     for text in [*line.strings]:
