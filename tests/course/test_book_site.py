@@ -332,6 +332,12 @@ def test_a_steppers_controls_stay_in_sight_on_a_phone(visit, expect):
     expect(view.get_by_role("button", name="Take the next step")).to_be_in_viewport(ratio=1)
 
 
+def test_a_data_frame_has_one_row_of_names_and_commas_in_its_millions(visit):
+    table = visit("labs/01_corpus.html").locator("table", has_text="characters")
+    assert table.locator("thead th").all_text_contents()[:2] == ["corpus", "articles"]
+    assert re.fullmatch(r"\d+,\d{3},\d{3}", table.locator("td").last.text_content())
+
+
 def test_marks_for_the_layout_leave_the_code_as_it_was(visit):
     shown = visit("labs/12_gpt.html").locator(".cell_input pre").all_text_contents()
     sources = "\n".join(cell.source for cell in read(ROOT / "labs/12_gpt.ipynb").cells)

@@ -10,7 +10,7 @@ _SCRIPTS = regex.compile(
     r"(?<bn>◌?[\p{Bengali}।][\p{Bengali}\u200c\u200d।]*(?: [\p{Bengali}\u200c\u200d।]+)*)"
     r"|(?<ko>\p{Hangul}+(?: \p{Hangul}+)*)"
 )
-# What a line break would change the look of: a flag, an amount, a token, and in code a short string.
+# What a line break would spoil: a flag, an amount, a token, and in code a short string.
 _WHOLE = regex.compile(
     r"(?<![\w-])--?[a-z][a-z-]{0,22}|\b\d[\d.,]{0,12} (?:[KMG]B|s)\b|GPT-\d|▁\p{Hangul}{1,12}"
 )
