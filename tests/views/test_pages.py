@@ -250,6 +250,14 @@ def test_markup_stays_text_in_every_view(open_page, four):
     assert "".join(texts_of(page, ".swl-tokens .text")) == f" {MARKUP}".replace(" ", "▁")
 
 
+def test_in_a_lone_row_equal_tokens_have_one_colour(open_page, four):
+    page = open_page(swl.views.show_tokens(four["bpe_spm"], "the river the"))
+    first, *between, last = page.locator(".cell").evaluate_all(
+        "cells => cells.map(cell => getComputedStyle(cell).backgroundColor)"
+    )
+    assert first == last and first not in between
+
+
 def test_every_view_fits_a_phone(open_page, four):
     page = open_page(*every_view(four, "অগ্ন্যুৎপাতের 천문학자들은 incomprehensibilities"))
     page.set_viewport_size({"width": 340, "height": 700})

@@ -36,7 +36,8 @@ def live_notebook(text: str) -> NotebookNode | None:
 
 
 def _is_live(file: Path) -> bool:
-    return file.suffix == ".md" and bool(_LIVE_BLOCK.search(file.read_text(encoding="utf-8")))
+    is_markdown = file.suffix == ".md" and file.is_file()
+    return is_markdown and bool(_LIVE_BLOCK.search(file.read_text(encoding="utf-8")))
 
 
 def relink(text: str, page: str, book: Book, images: set[str]) -> str:

@@ -50,9 +50,10 @@ function drawBlock(block, typed, targets, hueOf) {
 function drawAligned(text, rows, blocks, targets, dir) {
   const characters = [...text];
   const typed = blocks.some((block) => block.cells.some(altered)) && characters;
-  const hues = new Map(); // the same stretch of text, cut alike, has the same colour in every row
-  const hueOf = ({ start, end, cuts }) => {
-    const key = [start, end, ...cuts].join();
+  // The same stretch of text, cut alike, has the same colour in every row. In a lone row, equal tokens have.
+  const hues = new Map();
+  const hueOf = ({ start, end, cuts, tokens }) => {
+    const key = (rows.length > 1 ? [start, end, ...cuts] : tokens.map((token) => token.id)).join();
     if (!hues.has(key)) hues.set(key, HUES[hues.size % HUES.length]);
     return hues.get(key);
   };
