@@ -1,5 +1,6 @@
 """The book's build, on a book of two small pages. test_book_site.py builds the real one."""
 
+import asyncio
 import base64
 import re
 import threading
@@ -213,3 +214,13 @@ def test_the_preview_serves_the_site_and_refuses_a_taken_port(tmp_path):
             assert page.read() == b"the book"
         with pytest.raises(LabError, match="--port"):
             _build.serve(tmp_path, server.server_port)
+
+
+def test_running_pages_leaves_no_event_loop_open(tmp_path):
+    kernels = Kernels(1)
+
+    def loop_that_ran(page):
+        run_page(page, new_notebook(cells=[new_code_cell("1")]), kernels, tmp_path, rerun=False)
+        return asyncio.get_event_loop()
+
+    assert [loop.is_closed() for loop in kernels.map(loop_that_ran, "ab")] == [True, True]

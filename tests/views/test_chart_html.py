@@ -14,7 +14,8 @@ from matplotlib.figure import Figure
 import subwordlab as swl
 from subwordlab import views
 
-pytestmark = pytest.mark.filterwarnings("error")
+# A ResourceWarning comes when garbage is collected, which may be that of any earlier test.
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 MARKUP = '"><img src=x onerror=alert(1)> $x$'
 FOUR = ["bpe_huggingface", "unigram_huggingface", "bpe_spm", "unigram_spm"]

@@ -10,7 +10,8 @@ import pytest
 import subwordlab as swl
 from subwordlab import metrics, views
 
-pytestmark = pytest.mark.filterwarnings("error")
+# A ResourceWarning comes when garbage is collected, which may be that of any earlier test.
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 
 @pytest.fixture(scope="module")

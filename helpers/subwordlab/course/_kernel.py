@@ -1,5 +1,6 @@
 """Running several notebooks at once, each in a kernel and a folder of its own."""
 
+import asyncio
 import os
 import subprocess
 import sysconfig
@@ -35,7 +36,7 @@ class Kernels:
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """Do the work on each item, in threads. An error or Ctrl-C ends all of it at once."""
         with ThreadPoolExecutor(self._workers) as pool:
-            futures = [pool.submit(work, item) for item in items]
+            futures = [pool.submit(_then_close_loop, work, item) for item in items]
             try:
                 for future in as_completed(futures):
                     future.result()
@@ -77,6 +78,16 @@ class Kernels:
                 self._running.discard(process)
             _kill_with_children(process)
             manager.shutdown_kernel(now=True)
+
+
+def _then_close_loop(work: Callable[[Item], Result], item: Item) -> Result:
+    """Jupyter gives each thread an event loop, with its sockets, and never closes it."""
+    try:
+        return work(item)
+    finally:
+        with suppress(RuntimeError):  # the work started no kernel
+            asyncio.get_event_loop().close()
+        asyncio.set_event_loop(None)
 
 
 def _kill_with_children(process: psutil.Process) -> None:
