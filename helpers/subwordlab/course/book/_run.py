@@ -73,11 +73,9 @@ def run_page(
 def _software() -> str:
     """Return a digest of the package, its starter corpus and every installed library's version."""
     digest = hashlib.sha256(sys.version.encode())
-    package = Path(__file__).parents[2]
+    book, package = Path(__file__).parent, Path(__file__).parents[2]
     for path in sorted({*package.rglob("*"), *shipped("data").rglob("*")}):
-        unrelated = {"__pycache__", "_labs"} & {*path.parts} or Path(
-            __file__
-        ).parent in path.parents
+        unrelated = {"__pycache__", "_labs"} & {*path.parts} or book in path.parents
         if path.is_file() and not unrelated:
             digest.update(path.read_bytes())
     digest.update(str(sorted(f"{d.name} {d.version}" for d in metadata.distributions())).encode())

@@ -5,6 +5,8 @@ import re
 
 from bs4 import BeautifulSoup, Tag
 
+from subwordlab.course.book._typeset import allow_breaks
+
 _NUMBER = re.compile(r"[-−+]?[\d,.]*\d(e[-+]?\d+)?\s?([%×s]|[KMG]B)?|NaN|\.\.\.|")
 
 
@@ -26,7 +28,7 @@ def tidy_tables(page: BeautifulSoup) -> None:
         for row in body:
             _mark_lead(row)
         for name in table.select("th, code"):
-            _let_break(name, page)
+            _break_after_parts(name)
 
 
 def _raise_index_names(head: list[Tag]) -> None:
@@ -88,8 +90,7 @@ def _add_class(cell: Tag, name: str) -> None:
     cell["class"] = " ".join([*filter(None, cell.get_attribute_list("class")), name])
 
 
-def _let_break(name: Tag, page: BeautifulSoup) -> None:
+def _break_after_parts(name: Tag) -> None:
     """Let a name such as unigram_huggingface break after its underscore."""
     for text in [*name.strings]:
-        first, *rest = re.split(r"(?<=\w[_/])(?=\w{3})", text)
-        text.replace_with(first, *(node for part in rest for node in (page.new_tag("wbr"), part)))
+        allow_breaks(text, [joint.start() for joint in re.finditer(r"(?<=\w[_/])(?=\w{3})", text)])

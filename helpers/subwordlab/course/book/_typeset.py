@@ -61,9 +61,7 @@ def _mark_indent(line: Tag, indent: int) -> None:
     first = next(text for text in line.strings if text)
     spaces = min(indent, len(first))
     if spaces:
-        marked = Tag(name="span", attrs={"class": "whole"})
-        marked.string = first[:spaces]
-        first.replace_with(marked, first[spaces:])
+        first.replace_with(_span(first[:spaces], {"class": "whole"}), first[spaces:])
 
 
 def _let_break(line: Tag, room: int) -> None:
@@ -73,11 +71,15 @@ def _let_break(line: Tag, room: int) -> None:
     joints = [run.start() + joint.end() for run in runs for joint in _JOINT.finditer(run[0])]
     start = 0
     for text in [*line.strings]:
-        cuts = [joint - start for joint in joints if start <= joint < start + len(text)]
-        first, *rest = (text[a:b] for a, b in pairwise([0, *cuts, len(text)]))
-        wbr = (node for part in rest for node in (Tag(name="wbr", can_be_empty_element=True), part))
-        text.replace_with(first, *wbr)
+        allow_breaks(text, [at - start for at in joints if start <= at < start + len(text)])
         start += len(text)
+
+
+def allow_breaks(text: NavigableString, places: list[int]) -> None:
+    """Let a line break at these places in a text."""
+    first, *rest = (text[a:b] for a, b in pairwise([0, *places, len(text)]))
+    wbr = (node for part in rest for node in (Tag(name="wbr", can_be_empty_element=True), part))
+    text.replace_with(first, *wbr)
 
 
 def _mark(
@@ -92,8 +94,12 @@ def _mark(
         parts: list[PageElement | str] = []
         done = 0
         for run in pattern.finditer(text):
-            marked = Tag(name="span", attrs=attributes(run))
-            marked.string = run[0]
-            parts += [text[done : run.start()], marked]
+            parts += [text[done : run.start()], _span(run[0], attributes(run))]
             done = run.end()
         text.replace_with(*parts, text[done:])
+
+
+def _span(text: str, attributes: dict[str, str]) -> Tag:
+    span = Tag(name="span", attrs=attributes)
+    span.string = text
+    return span
