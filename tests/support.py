@@ -79,6 +79,19 @@ def export(source, out, *flags):
     return [Path(line) for line in listed.getvalue().splitlines()]
 
 
+def compare(*words):
+    """Run `subwordlab compare`, and return its JSON."""
+    with redirect_stdout(io.StringIO()) as heard:
+        assert main(["compare", *map(str, words), "--json"]) == 0
+    return json.loads(heard.getvalue(), parse_constant=pytest.fail)
+
+
+def write_lines(path, lines):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes("\n".join(lines).encode())
+    return path
+
+
 def tokens_in(tok, texts):
     return sum(map(len, tok.encode(list(texts))))
 

@@ -21,7 +21,8 @@ def heldout():
 
 
 def files(folder):
-    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+    found = set(folder.rglob("*")) - {folder / ".scratch", folder / ".scratch" / "lock"}
+    return {path: path.is_file() and path.read_bytes() for path in found}
 
 
 def test_sweep_equals_training_by_hand_and_leaves_the_workspace_alone(train, heldout, workspace):

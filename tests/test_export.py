@@ -61,7 +61,7 @@ def assert_same_ids(opened, tokenizer, texts):
 def test_the_export_gives_our_ids_and_text(four, folders, sentences, variant):
     opened, ours = plain(folders[variant]), four[variant]
     assert_same_ids(opened, ours, AWKWARD + sentences[::10])
-    for text in AWKWARD[:-1]:
+    for text in AWKWARD:
         assert opened.decode(ours.encode(text)) == unicodedata.normalize("NFC", text)
 
     fragments = st.sampled_from([*ours.vocab[:8], *ours.vocab[260::9], *"<>0০ া্\u200d"])
@@ -145,12 +145,6 @@ def test_bad_places_are_named(four, folders, tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(swl.LabError, match="Cannot write"):
         export(four["bpe_spm"].path, tmp_path / "file")
-
-
-def test_replacing_another_export_is_said(four, tmp_path, capsys):
-    for variant, said in [("bpe_spm", False), ("bpe_spm", False), ("bpe_huggingface", True)]:
-        export(four[variant].path, tmp_path)
-        assert ("Replacing" in capsys.readouterr().err) == said
 
 
 def test_the_command_writes_a_folder_for_each_variant(run_dir, tmp_path):

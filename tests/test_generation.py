@@ -92,7 +92,7 @@ def test_a_stream_yields_whole_characters_as_soon_as_they_come(tok):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@given(st.lists(st.integers(0, 300) | st.integers(0, 2999), max_size=30), st.booleans())
+@given(st.lists(st.integers(0, 300) | st.integers(0, 2999), max_size=80), st.booleans())
 @settings(max_examples=300)
 def test_a_stream_of_any_ids_joins_to_decodes_result(four, byte_bpe, kind, ids, skip):
     tok = (four | {"byte_bpe": byte_bpe})[kind]
@@ -147,7 +147,7 @@ def opened_in_tiktoken(folder, monkeypatch):
 
 def test_tiktoken_gives_our_ids(byte_bpe, byte_level, tmp_path, monkeypatch, capsys):
     (folder,) = export(byte_bpe.path, tmp_path, "--format", "tiktoken")
-    assert "tiktoken does not normalise" in capsys.readouterr().err
+    assert capsys.readouterr().err == ""
     for encoding in (opened_in_tiktoken(folder, monkeypatch), byte_bpe.to_tiktoken()):
         assert encoding.encode_ordinary_batch(TEXTS) == byte_bpe.encode(TEXTS)
         assert encoding.encode("</s>", allowed_special="all") == [byte_bpe.eos_id]
@@ -158,7 +158,7 @@ def test_tiktoken_gives_our_ids(byte_bpe, byte_level, tmp_path, monkeypatch, cap
 @pytest.mark.parametrize("kind", ["plain", "superwords", "extended"])
 def test_tiktoken_gives_our_ids_on_every_held_out_line(corpora, hub, kind, tmp_path, monkeypatch):
     if kind == "extended":
-        tok = swl.extend("openai-community/gpt2", "bnwiki", 2000)
+        tok = swl.extend("openai-community/gpt2", swl.corpus.lab_corpus("bnwiki"), 2000)
     else:
         options = {"vocab_size": 8000, "superwords": 0.2 * (kind == "superwords")}
         (tok,) = swl.train("starter", variants=["byte_bpe_huggingface"], **options).values()

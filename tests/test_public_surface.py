@@ -25,7 +25,7 @@ NAMES = {
     "subwordlab.cli": "main",
     "subwordlab.corpus": """LineIndex count_words export_sentence_chunk_files fetch_wikipedia
         hold_out lab_sentences load_corpus sample_and_combine split_sentences starter_sentences
-        thin_words""",
+        thin_words lab_corpus""",
     "subwordlab.course": "Exercise Mistake check hint picture progress quiz set_up_colab solution",
     "subwordlab.metrics": """evaluate language_mix morpheme_scores rank read_parallel
         size_sweep vocabulary_overlap vocabulary_scripts""",
@@ -96,7 +96,7 @@ SIGNATURES = {
     "training.load_records": "run_dir",
     "training.load_tokenizers": "run_dir",
     "training.train": "corpus='enko', *, variants=FOUR, vocab_size=None, out=None, **settings",
-    "views.compare_tokens": "tokenizers, text, *, readable=False",
+    "views.compare_tokens": "tokenizers, text, *, readable=True",
     "views.explore": "tokenizers, texts=None, *, text=None",
     "views.inspect_unicode": "text",
     "views.lattice": "scores, text",
@@ -151,7 +151,7 @@ SETTINGS = {
         (*FOUR, "word_huggingface", "wordpiece_huggingface", "word_spm", "char_spm"),
     ),
     "vocab_size": (None, 8000),
-    "normalization": ("nfc", "nfkc"),
+    "normalization": (None, "nfkc"),
     "lowercase": (False, True),
     "strip_accents": (False, True),
     "byte_fallback": (True, False),

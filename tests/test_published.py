@@ -111,14 +111,13 @@ def test_a_part_of_a_tokenizer_is_named_for_what_it_is(byte_level, four, tmp_pat
             swl.load_tokenizer(source)
 
 
-def test_byte_level_pieces_can_be_read(byte_level, folder, capsys):
+def test_byte_level_pieces_print_readably(byte_level, folder):
     raw, readable = ["Ġthe", "ê", "°", "ķ"], ["▁the", "<0xEA>", "<0xB0>", "<0x95>"]
-    assert list(swl.compare_tokens(byte_level, " the강").byte_level) == raw
-    assert "readable=True" in capsys.readouterr().err
-    assert list(swl.compare_tokens(byte_level, " the강", readable=True).byte_level) == readable
-    assert run_cli("tokenize", folder, " the강", "--readable").stdout.split() == readable
-    done = run_cli("tokenize", folder, " the강")
-    assert done.stdout.split() == raw and "--readable" in done.stderr
+    assert list(swl.compare_tokens(byte_level, " the강").byte_level) == readable
+    assert " ".join(readable) in repr(swl.views.show_tokens(byte_level, " the강"))
+    assert list(swl.compare_tokens(byte_level, " the강", readable=False).byte_level) == raw
+    assert run_cli("tokenize", folder, " the강").stdout.split() == readable
+    assert run_cli("tokenize", folder, " the강", "--no-readable").stdout.split() == raw
 
 
 def test_gpt2_shows_whole_characters_and_cut_ones(hub):

@@ -1,6 +1,5 @@
 """The verdict: `rank`, what counts as lost text, and `subwordlab compare`."""
 
-import json
 import math
 import random
 
@@ -11,6 +10,7 @@ from tokenizers import Tokenizer, decoders, models, normalizers
 import subwordlab as swl
 from subwordlab.cli import main
 from subwordlab.metrics import rank
+from support import compare
 
 
 @pytest.fixture(scope="module")
@@ -72,9 +72,8 @@ def test_equals_are_seldom_told_apart():
 @pytest.mark.parametrize(
     ("ending", "normalizer", "cause"),
     [
-        ("z", None, "unknown tokens"),
-        ("a", normalizers.Replace("c", ""), "of characters lost or changed"),
-        ("\n", normalizers.Strip(), "100% failed round trips (white space changes)"),
+        ("z", None, "1.7% of characters lost"),
+        ("a", normalizers.Replace("c", ""), "25% of characters lost"),
     ],
 )
 def test_one_that_loses_text_never_wins(byte_level, ending, normalizer, cause, capsys):
@@ -117,21 +116,15 @@ def test_words_are_not_counted_without_spaces(four, capsys):
     assert swl.views.plot_metrics(table).get_suptitle() == "Bytes per token"
 
 
-def compare(capsys, *words):
-    assert main(["compare", *map(str, words), "--json"]) == 0
-    return json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
-
-
 def test_compare_takes_any_mix_and_any_text(run_dir, four, byte_level, texts, tmp_path, capsys):
     for name in "ab":
         (tmp_path / name).mkdir()
         byte_level.native.save(str(tmp_path / name / "m.json"))
-    code = [f"        return river[{i % 15}]" for i in range(20)]
-    (tmp_path / "code.py").write_text("\n".join(code))
+    code = ["\n".join(f"        return river[{i % 15}]" for i in range(20))]
+    (tmp_path / "code.py").write_bytes(code[0].encode())
     pd.DataFrame({"body": texts["ko"]}).to_csv(tmp_path / "news.csv", index=False)
     pd.DataFrame(texts).to_parquet(tmp_path / "parallel.parquet")
     found = compare(
-        capsys,
         *(run_dir, tmp_path / "a/m.json", "--corpus", tmp_path / "code.py", tmp_path / "b/m.json"),
         *("--corpus", tmp_path / "news.csv", "--parallel", tmp_path / "parallel.parquet"),
         *("--html", tmp_path / "r.html", "--text", "rivers"),
@@ -157,7 +150,7 @@ def test_compare_takes_any_mix_and_any_text(run_dir, four, byte_level, texts, tm
     ("words", "why"), [([], "--corpus"), (["--corpus", "starter"], "training")]
 )
 def test_compare_ranks_nothing_on_text_that_cannot_decide(run_dir, capsys, words, why):
-    found = compare(capsys, run_dir, *words)
+    found = compare(run_dir, *words)
     assert (
         found["best"] == []
         and found["verdict"].startswith("No ranking")
@@ -170,7 +163,7 @@ def test_compare_knows_one_training_file_and_a_starved_model(tmp_path, capsys):
     for number, file in enumerate(files):
         file.write_text("\n".join(chr(0x4E00 + 200 * number + i) * 3 for i in range(200)), "utf-8")
     swl.train(files, variants=["bpe_huggingface"], vocab_size=670, out=tmp_path / "run")
-    found = compare(capsys, tmp_path / "run", "--corpus", files[1])
+    found = compare(tmp_path / "run", "--corpus", files[1])
     assert "training text" in found["verdict"] and "hardly any room" in found["cautions"][-1]
 
 
@@ -180,12 +173,13 @@ def test_compare_refuses_an_option_that_would_do_nothing(run_dir, capsys):
 
 
 def test_the_verdict_names_a_group_that_disagrees(four, byte_level, texts, tmp_path, capsys):
-    english = swl.train(swl.corpus.starter_sentences()["en"], variants=["bpe_spm"], name="e")
-    mixed = swl.train("starter", variants=["bpe_spm"], vocab_size=2000)
+    train = swl.corpus.starter_sentences(split="train")
+    english = swl.train(train["en"], variants=["bpe_spm"], name="e")
+    mixed = swl.train(sum(train.values(), []), variants=["bpe_spm"], vocab_size=2000, name="m")
     pd.DataFrame(texts).to_csv(tmp_path / "p.csv", index=False)
     models = [tok.path.parent for tok in (*english.values(), *mixed.values())]
-    found = compare(capsys, *models, "--parallel", tmp_path / "p.csv")
-    assert found["best"] == ["starter/bpe_spm"]
+    found = compare(*models, "--parallel", tmp_path / "p.csv")
+    assert found["best"] == ["m/bpe_spm"]
     assert any("more than e/bpe_spm for English" in caution for caution in found["cautions"])
 
 
@@ -196,4 +190,4 @@ def test_multilingual_bert_does_not_win_amharic(hub, run_dir, tmp_path, capsys):
     said = capsys.readouterr().out
     assert bert not in said.splitlines()[0]
     rows = [line for line in said.splitlines() if bert in line and " -" in line]
-    assert len(rows) == 2 and all("loses text: 75% unknown tokens" in row for row in rows)
+    assert len(rows) == 2 and all("loses text: 82% of characters lost" in row for row in rows)

@@ -1,6 +1,7 @@
 import os
 import pickle
 import random
+import re
 import subprocess
 import sys
 import unicodedata
@@ -31,10 +32,11 @@ PITFALLS = [
     "",
     " ",
 ]
+MARKS = ["▁", "load ▁▂▃ ok▁", "\ufdd0", "\ufdd1", "\ufdd2", "\ufdd3"]  # and what stands for it
 fragments = st.sampled_from(
-    [*PITFALLS, " ", "\n", "the", "서울", "া", "়", "্", "\u0323\u0301", "<s>"]
+    [*PITFALLS, *MARKS, " ", "\n", "the", "서울", "া", "়", "্", "\u0323\u0301", "<s>"]
 )
-characters = st.characters(exclude_categories=["Cs"], exclude_characters="▁")
+characters = st.characters(exclude_categories=["Cs"])
 texts = st.lists(fragments | st.text(characters, max_size=6), max_size=6).map("".join)
 
 
@@ -78,7 +80,7 @@ def test_spans_cover_the_text_as_given_in_order(tok, text):
 
 
 @settings(max_examples=200)
-@given(text=texts.map(nfc))
+@given(text=texts.map(nfc).map(lambda text: re.sub("[▁\ufdd0\ufdd1]", "", text)).map(nfc))
 def test_a_span_holds_the_text_of_its_token(tok, text):
     for n, (i, (start, end)) in enumerate(zip(tok.encode(text), tok.spans(text), strict=True)):
         content = tok.token_bytes(i)
@@ -100,8 +102,7 @@ def test_the_saved_file_holds_the_normalisation(tok, plain, text):
     assert plain(unicodedata.normalize("NFD", text)) == tok.encode(text)
 
 
-def test_the_documented_exceptions(four):
-    assert {tok.decode(tok.encode("a▁b")) for tok in four.values()} == {"a b"}
+def test_the_documented_exception(four):
     assert 1 in plain_encoder(four["bpe_huggingface"].path)("a <s> b")
 
 

@@ -72,7 +72,8 @@ def test_on_colab_scratch_files_stay_out_of_the_workspace(workspace, monkeypatch
     (chunk,) = swl.export_sentence_chunk_files(lines, workspace / "chunks")
     assert swl.corpus.LineIndex(chunk)[0] == lines[0]
     inside = {Path(path).name for path in made if workspace in Path(path).parents}
-    assert (inside == {"tokenizers", "corpus", "chunks"}) == on_colab
+    inside = {name for name in inside if not name.startswith(".partial-")}  # a model, on its way
+    assert (inside == {"tokenizers", "corpus", "heldout", "chunks"}) == on_colab
 
 
 def test_the_logger_chooses_which_notes_show(capsys):

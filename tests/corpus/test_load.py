@@ -63,7 +63,7 @@ def test_refusals(source, message):
 
 
 def test_the_starter_corpus_stands_in_and_says_so(capsys):
-    korean = swl.load_corpus("enko", where={"corpus": "kowiki"})
+    korean = swl.corpus.lab_corpus("enko", where={"corpus": "kowiki"})
     assert "starter corpus" in capsys.readouterr().err
     assert set(korean["corpus"]) == {"kowiki"}
     assert {"id", "title", "text"} <= set(korean.column_names)

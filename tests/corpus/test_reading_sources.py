@@ -108,4 +108,4 @@ def test_a_corpus_name_among_sentences_is_a_document(texts):
 
 def test_a_misspelt_name_among_names_is_refused():
     with pytest.raises(swl.LabError, match="No file matches 'bnwik'"):
-        Read(["enko", "bnwik"])
+        Read(["starter", "bnwik"])

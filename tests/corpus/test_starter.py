@@ -18,7 +18,7 @@ SCRIPTS = {"en": "Latin", "ko": "Hangul", "bn": "Bengali"}
 
 
 def test_size_and_the_data_card_agree():
-    articles, sentences = len(swl.load_corpus("bnwiki")), len(starter_sentences()["en"])
+    articles, sentences = len(swl.corpus.lab_corpus("bnwiki")), len(starter_sentences()["en"])
     assert articles >= 100 and sentences >= 1200
     card = (ROOT / "data" / "README.md").read_text(encoding="utf-8")
     assert f"{articles} articles" in card and f"{sentences:,} sentences" in card
@@ -72,8 +72,8 @@ def test_a_broken_article_is_named(tmp_path):
         ("starter", {"enwiki_sampled", "kowiki", "bnwiki"}),
     ],
 )
-def test_a_name_falls_back_on_the_starter_corpus_and_says_so(name, labels, capsys):
-    table = swl.load_corpus(name)
+def test_a_lab_falls_back_on_the_starter_corpus_and_says_so(name, labels, capsys):
+    table = swl.corpus.lab_corpus(name)
     assert "starter corpus" in capsys.readouterr().err
     assert set(table["corpus"]) == labels
     assert table.column_names == ["id", "title", "url", "text", "corpus", "num_chars", "num_words"]
@@ -105,7 +105,7 @@ def test_other_strings_are_no_names(workspace, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", ["starter", "enko", "bnwiki"])
 def test_an_article_is_held_out_in_all_languages_together(name):
-    parts = hold_out(swl.load_corpus(name).shuffle(seed=1))
+    parts = hold_out(swl.corpus.lab_corpus(name).shuffle(seed=1))
     assert not set(parts["train"]["id"]) & set(parts["test"]["id"])
     held = starter_sentences(split="heldout")
     test_text, train_text = (" ".join(parts[side]["text"]) for side in ("test", "train"))

@@ -252,3 +252,20 @@ def test_bad_arguments_make_no_request(server, options):
 def test_prose_needs_no_punctuation_where_the_script_has_none():
     thai = "ภาษาไทย " * 40 + "ไทย"
     assert prose_of(f"{thai}\n\nประวัติ\n“Done.”\nSee also\nA book.") == f"{thai}\n“Done.”"
+
+
+def test_a_name_that_is_not_fetched_yet_is_fetched(workspace, capsys):
+    assert all(url.startswith("https://") for url in swl.load_corpus("bnwiki")["url"])
+    assert (workspace / "data" / "bnwiki_filtered.parquet").is_file()
+    assert "starter" not in capsys.readouterr().err
+
+
+def test_with_no_network_a_name_stops_and_only_a_lab_goes_on(monkeypatch, workspace, capsys):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    done = run_cli("train", "enko")
+    assert done.returncode == 2 and "Cannot fetch Wikipedia" in done.stderr
+    assert not list(workspace.rglob("*.record.json"))
+    with pytest.raises(swl.LabError, match="Cannot fetch Wikipedia"):
+        swl.load_corpus("enko")
+    assert len(swl.corpus.lab_corpus("enko")) > 200
+    assert "using the starter corpus" in capsys.readouterr().err

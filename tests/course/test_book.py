@@ -123,7 +123,7 @@ def test_a_failing_cell_is_named(tmp_path):
             "swl.metrics.size_sweep('bnwiki', {'bn': ['বই']}, sizes=[275], variants=['bpe_spm'])",
             ["bnwiki"],
         ),
-        ("swl.load_corpus('bnwiki'); swl.load_corpus('enko')", ["bnwiki", "starter"]),
+        ("swl.load_corpus('bnwiki'); swl.corpus.lab_corpus('enko')", ["bnwiki", "starter"]),
         ("swl.evaluate(swl.train('bnwiki', variants=['bpe_spm']), {'bn': ['বই']})", ["bnwiki"]),
     ],
 )

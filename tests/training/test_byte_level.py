@@ -1,5 +1,4 @@
 import json
-import unicodedata
 from collections import Counter
 
 import pandas as pd
@@ -15,7 +14,9 @@ from support import PYTHON, Read, first_megabytes, need, tokens_in
 
 BYTES = "byte_bpe_huggingface"
 CODE = "def walk(tree):\n    for node in tree:\n        yield node.name\n\n\n"
-AWKWARD = st.text(st.sampled_from([*"  \n\n\t\u00a0\u3000aBé가ক\u09bf\u200d12.(▁🙂"]), max_size=40)
+AWKWARD = st.text(
+    st.sampled_from([*"  \n\n\r\t\u00a0\u3000aBé가ক\u09bf\u200d12.(▁🙂"]), max_size=40
+)
 
 
 def train(corpus, **settings):
@@ -28,9 +29,9 @@ def texts_of(tok):
 
 @given(st.text() | AWKWARD)
 @settings(max_examples=500)
-def test_every_text_comes_back_in_nfc(byte_bpe, text):
+def test_every_text_comes_back_exactly(byte_bpe, text):
     ids = byte_bpe.encode(text)
-    assert byte_bpe.decode(ids) == unicodedata.normalize("NFC", text)
+    assert byte_bpe.decode(ids) == text
     assert byte_bpe.special_ids.isdisjoint(ids)
     assert all(0 <= start <= end <= len(text) for start, end in byte_bpe.spans(text))
 
@@ -68,8 +69,7 @@ def test_a_folder_of_source_files_keeps_its_line_ends(tmp_path, settings):
         ending = "\r\n" if number % 2 else "\n"
         (tmp_path / f"{number}.py").write_text(CODE + f"x{number} = 1\n", newline=ending)
     tok = train(tmp_path, vocab_size=400, **settings)
-    assert {"):\n", "\n\n\n", " " * 7} <= set(texts_of(tok))
-    assert not any("\r" in text for text in texts_of(tok)[259:])
+    assert {"):\n", "):\r\n", "\n\n\n", "\r\n\r\n\r\n", " " * 7} <= set(texts_of(tok))
     again = swl.train(config=tok.path.with_suffix(".record.json"), out=tmp_path / "again")
     assert again[BYTES].path.read_bytes() == tok.path.read_bytes()
 
@@ -100,9 +100,6 @@ def test_the_command_ranks_it_beside_another_variant(tmp_path, capsys):
     assert [records[v]["settings"]["superwords"] for v in (BYTES, "bpe_spm")] == [0.1, 0]
     (other,) = tmp_path.glob("*bpe_spm*.record.json")
     assert swl.TrainConfig.load(other).whole_files
-    for flags in ([], ["--whole-files"]):
-        assert main(["compare", str(tmp_path), "--corpus", str(PYTHON / "abc.py"), *flags]) == 0
-        assert ("add --whole-files" in capsys.readouterr().err) == (not flags)
 
 
 def test_metrics_and_batches_take_it(byte_bpe):

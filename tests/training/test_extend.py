@@ -127,7 +127,7 @@ def test_the_command_writes_a_folder_that_transformers_opens(bases, tmp_path, ca
 def test_a_small_corpus_says_what_it_could_not_do(bases, capsys):
     extended = swl.extend(bases["like_gpt2"], iter(["আমি বই পড়ি"]))
     said = capsys.readouterr().err
-    assert f"Added {extended.vocab_size - 601} tokens, not 8,000" in said and "flatters" in said
+    assert f"Added {extended.vocab_size - 601} tokens, not 8,000" in said and "No saving" in said
     with pytest.raises(swl.LabError, match="gives .* no new token"):
         swl.extend(bases["like_gpt2"], iter(["a"]))
 
@@ -141,7 +141,7 @@ def test_bad_bases_and_arguments_are_named(bases, four, no_unknown, run_dir, tmp
         "holds several BPEs. Name one": lambda: swl.extend(run_dir, texts),
         "new_tokens is 0": lambda: swl.extend(base, texts, 0),
         "Did you mean 'text_column'": lambda: swl.extend(base, texts, text_colum="a"),
-        "would overwrite its base": lambda: swl.extend(extended, texts, out=tmp_path),
+        "would overwrite its source": lambda: swl.extend(extended, texts, out=tmp_path),
         "holds another tokenizer": lambda: swl.extend(base, texts, out=base.path.parent),
     }.items():
         with pytest.raises(swl.LabError, match=message):

@@ -10,6 +10,7 @@ import pytest
 import subwordlab as swl
 from subwordlab.cli import main
 from subwordlab.training import load_heldout, load_records
+from support import write_lines
 
 ONE = {"variants": ["bpe_huggingface"], "vocab_size": 1100}
 FLAGS = ["--variant", "bpe_huggingface", "--vocab-size", "1100"]
@@ -33,12 +34,6 @@ def command(capsys, *words):
     """Run `train`, and return its output on one line."""
     assert main(["train", *map(str, words)]) == 0
     return " ".join(capsys.readouterr().out.split())
-
-
-def write(path, lines):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("\n".join(lines), encoding="utf-8")
-    return path
 
 
 def test_python_holds_nothing_out_unless_asked(sentences, tmp_path):
@@ -89,9 +84,9 @@ def test_groups_come_from_a_column_then_files_then_scripts(sentences, tmp_path):
     assert set(held["Korean"]) <= set(sentences["ko"])
     assert list(held_out(table, out, group_by="topic")) == ["t0", "t1"]
     for code, texts in sentences.items():
-        write(tmp_path / "few" / f"{code}.txt", texts)
+        write_lines(tmp_path / "few" / f"{code}.txt", texts)
         for part in range(10):
-            write(tmp_path / "many" / f"{code}{part}.txt", texts[part::10])
+            write_lines(tmp_path / "many" / f"{code}{part}.txt", texts[part::10])
     assert list(held_out(tmp_path / "few", out)) == ["bn.txt", "en.txt", "ko.txt"]
     assert set(held_out(tmp_path / "many", out)) == {"Latin", "Hangul", "Bengali"}
     assert len(held_out(tmp_path / "many", out, group_by="file")) == 30
@@ -120,28 +115,28 @@ def test_every_group_is_held_out_or_named(sentences, tmp_path, capsys):
     assert "Nothing is held out of alone" in capsys.readouterr().err
 
 
-def test_a_small_corpus_is_scored_unseen_and_saved_whole(sentences, tmp_path, capsys):
+def test_a_small_corpus_is_trained_once_and_the_saved_model_is_scored(sentences, tmp_path, capsys):
     code = [f"{'    ' * (i % 4)}{text}" for i, text in enumerate(sentences["en"])]
-    file = write(tmp_path / "code.txt", code)
+    file = write_lines(tmp_path / "code.txt", code)
     said = command(capsys, file, *FLAGS, "--out", tmp_path / "command")
     (held,) = held_out(file, tmp_path / "held").values()
     unseen = swl.load_tokenizers(tmp_path / "held")["bpe_huggingface"]
     assert any(text.startswith("    ") for text in held)
     assert said.startswith(f"bpe_huggingface needs {sum(map(len, unseen.encode(held))):,} tokens")
     swl.train(file, out=tmp_path / "python", **ONE)
-    assert model(tmp_path / "command") == model(tmp_path / "python") != model(tmp_path / "held")
+    assert model(tmp_path / "command") == model(tmp_path / "held") != model(tmp_path / "python")
     for run in ("command", "held"):
         (record,) = (tmp_path / run).glob("*.record.json")
         command(capsys, "--config", record, "--out", tmp_path / "again")
         assert model(tmp_path / "again") == model(tmp_path / run)
 
 
-def test_a_large_corpus_is_trained_once_and_says_so(tmp_path, capsys):
+def test_a_large_corpus_holds_out_300_kb_at_most(tmp_path, capsys):
     dice, starter = random.Random(0), swl.corpus.starter_sentences()
     rows = [("en", " ".join(dice.sample(starter["en"], 20))) for _ in range(11000)]
     rows += [("ko", text) for text in starter["ko"][:30]]
     pd.DataFrame(rows, columns=["lang", "text"]).to_parquet(file := tmp_path / "large.parquet")
-    assert "One training serves" in command(capsys, file, *FLAGS, "--out", tmp_path / "run")
+    assert "held out with seed 42" in command(capsys, file, *FLAGS, "--out", tmp_path / "run")
     held = load_heldout(tmp_path / "run")
     assert len(held["Korean"]) == 3
     assert 250_000 < sum(len(text.encode()) for text in held["English"]) <= 300_000
@@ -163,12 +158,12 @@ def test_a_large_corpus_is_trained_once_and_says_so(tmp_path, capsys):
     [(200, ["holdout=0"], "holdout is 0"), (30, [], "too little"), (1, [], "too little")],
 )
 def test_with_nothing_held_out_there_is_no_ranking(sentences, tmp_path, capsys, count, words, why):
-    file = write(tmp_path / "a.txt", sentences["en"][:count])
+    file = write_lines(tmp_path / "a.txt", sentences["en"][:count])
     said = command(capsys, file, *words, *FLAGS, "--variant", "bpe_spm", "--out", tmp_path / "run")
     assert said.startswith("No ranking is possible") and why in said
     assert "training text" in said and "fewest" not in said
 
 
 def test_documents_too_long_to_score_are_mentioned(sentences, tmp_path, capsys):
-    file = write(tmp_path / "a.txt", [*sentences["en"], " ".join(sentences["en"] * 9)])
+    file = write_lines(tmp_path / "a.txt", [*sentences["en"], " ".join(sentences["en"] * 9)])
     assert "over 60 KB (90% of the text) are not scored" in command(capsys, file, *FLAGS)

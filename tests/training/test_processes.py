@@ -93,7 +93,7 @@ def test_a_crashed_trainer_spares_its_caller(slow_corpus, tmp_path):
     assert "survived LabError('The unigram_spm trainer crashed" in run.communicate()[0]
 
 
-def test_after_a_kill_the_same_command_finishes_the_job(corpus_file, tmp_path):
+def test_after_a_kill_the_same_command_finishes_the_job(corpus_file, tmp_path, workspace):
     arguments = corpus_file, tmp_path / "run", "bpe_huggingface", "bpe_spm"
     run = start(*arguments)
     trainer_of(run, "bpe_spm")
@@ -102,7 +102,7 @@ def test_after_a_kill_the_same_command_finishes_the_job(corpus_file, tmp_path):
     _, said = start(*arguments).communicate()
     assert "Reusing bpe_huggingface:" in said and "Trained bpe_spm" in said
     assert len(swl.load_tokenizers(tmp_path / "run")) == 2
-    assert list((tmp_path / "run").glob(".subwordlab-work-*")) == []
+    assert list(workspace.glob(".scratch/*/*")) == []
 
 
 def test_two_runs_share_a_folder(corpus_file, lines, tmp_path):

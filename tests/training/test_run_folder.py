@@ -141,9 +141,26 @@ def test_a_run_folder_of_every_format_opens(folder):
 
 def test_a_model_from_before_the_newer_settings_keeps_its_key(tmp_path):
     """The key is that of commit 3a7f7df, so the folders that it wrote are reused."""
-    swl.train(
-        ["one small line", "and one more"], variants=["bpe_spm"], vocab_size=280, out=tmp_path
-    )
+    texts = ["one small line", "and one more"]
+    swl.train(texts, variants=["bpe_spm"], vocab_size=280, pipeline=1, out=tmp_path)
     assert (
         swl.training.load_records(tmp_path)["bpe_spm"]["key"] == "67a1ee72879aa69d3c81a3ced6c0820e"
     )
+
+
+def test_an_older_run_keeps_its_ids_and_its_held_out_text(tmp_path):
+    """Its corpus has a literal ▁, CRLF and a special token, which are all read otherwise today."""
+    folder = shutil.copytree(STORED / "with_heldout", tmp_path / "run")
+    expected = json.loads((folder / "expected_ids.json").read_bytes())
+    held = swl.training.load_heldout(folder)
+    assert sum(map(len, held.values())) == 3
+    for name, tok in swl.load_tokenizers(folder).items():
+        record = tok.path.with_suffix(".record.json")
+        again = swl.train(expected["corpus"], config=record, out=tmp_path / name)[name]
+        assert again.path.read_bytes() == tok.path.read_bytes()
+        assert tok.encode(expected["text"]) == expected["ids"][name]
+    swl.train(expected["corpus"], variants=["bpe_spm"], vocab_size=330, name="tiny", out=folder)
+    assert not list(folder.glob("*.jsonl"))  # a run in the folder moves it to the workspace
+    for path in folder.glob("*_spm_*"):
+        path.unlink()
+    assert swl.training.load_heldout(folder) == held

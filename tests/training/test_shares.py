@@ -143,9 +143,8 @@ def test_figures_of_weights_and_parity(corpora, tmp_path):
     flores[:997].to_parquet(dev := tmp_path / "dev.parquet")
     found = []
     for shares in ({}, {"weights": "equal"}, {"parity": dev}):
-        tok = swl.train(mix, variants=[BYTES], vocab_size=16_000, group_by="corpus", **shares)[
-            BYTES
-        ]
+        options = {"vocab_size": 16_000, "group_by": "corpus", "normalization": "nfc", **shares}
+        tok = swl.train(mix, variants=[BYTES], **options)[BYTES]
         found.append(premiums(tok, flores[997:]))
         print(list(shares), tokens_in(tok, flores["en"][997:]), found[-1])
     assert min(found[0]) > 1.2 and max(found[1]) < min(found[0])

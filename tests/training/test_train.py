@@ -130,6 +130,7 @@ def test_any_kind_of_corpus_and_line_end_gives_the_same_model(lines, tmp_path):
 def test_a_new_process_with_other_workers_writes_the_same_bytes(corpus_file, tmp_path, method):
     variants = [*BPE, "unigram_spm"]
     settings = {"sample": 0.7, "vocab_size": 700, "method": method, "word_budget": 600}
+    settings["holdout"] = 0
     first = swl.train(corpus_file, variants=variants, out=tmp_path / "a", **settings)
     words = [f"{key}={value}" for key, value in settings.items()]
     words += [f"--variant={variant}" for variant in variants]

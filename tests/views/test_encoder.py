@@ -17,6 +17,7 @@ PITFALLS = [
     *("", " ", "\n", "কাল কুল কোল", "আমি বাংলায় বই পড়ি", "한글", "ㅋㅋ ㈜ m²", "উদ্\u200cযাপন"),
     *("\u09df", "ক\u09c7\u09be", "\u1112\u1161\u11ab", "ㄱㅏ", "🙂", "👩\u200d💻🇧🇩", "강가의"),
     *("the <mask> old", "<0x41>", "<s><unk></s>", "  two  spaces ", "a\tb\r\nc\n\n", "▁a▁▁b"),
+    "load ▁▂▃ \ufdd0\ufdd1\ufdd2▁",
     *("<img src=x onerror=alert(1)>", "</script>", "=1+1", "__proto__ constructor", "DNA는"),
     *(
         "a\u2028b\x85c\ufeff.\xa0d\x1f!",
@@ -112,7 +113,9 @@ def test_byte_level_ids_equal_pythons(in_page, byte_level, layout):
 
 @pytest.mark.parametrize("settings", [{}, {"digits": 1, "superwords": 0.2}])
 def test_our_byte_level_ids_equal_pythons(in_page, settings):
-    (tok,) = swl.train(variants=["byte_bpe_huggingface"], vocab_size=2000, **settings).values()
+    (tok,) = swl.train(
+        "starter", variants=["byte_bpe_huggingface"], vocab_size=2000, **settings
+    ).values()
     lines = [text for rows in swl.corpus.starter_sentences().values() for text in rows[:100]]
     assert differences(in_page, tok, [*lines, *PITFALLS, *CODE[:5], *random_texts(500)]) == []
 
@@ -151,8 +154,9 @@ def test_ties_fall_as_in_sentencepieces_float32(in_page, four, real_lines):
             "variants": ["bpe_huggingface", "char_spm"],
         },
         {"user_defined_symbols": ["<mask>", "a-b#"], "variants": swl.VARIANTS[:2]},
+        {"normalization": "none"},
     ],
-    ids=["nfkc, lower case, unknowns", "accents, special tokens", "symbols"],
+    ids=["nfkc, lower case, unknowns", "accents, special tokens", "symbols", "none"],
 )
 def test_ids_equal_pythons_under_other_settings(in_page, settings):
     sentences = [text for rows in swl.corpus.starter_sentences().values() for text in rows[:60]]

@@ -2,17 +2,20 @@
 
 from subwordlab._base._bars import progress
 from subwordlab._base._checks import import_extra, require_count, require_text
-from subwordlab._base._errors import LabError, shorten_stops, suggest
+from subwordlab._base._errors import LabError, printable, shorten_stops, suggest
 from subwordlab._base._files import (
     StrPath,
     atomic_path,
+    numbered,
     read_file,
     refuse_pointer,
     shipped,
+    short_names,
     unreadable,
     write_text,
     writing_to,
 )
+from subwordlab._base._folders import check_folder, kind_of, write_folder
 from subwordlab._base._languages import (
     CORPUS_NAMES,
     LANGUAGES,

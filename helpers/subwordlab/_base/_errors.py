@@ -1,5 +1,6 @@
 """The one error that a user's mistake raises, and how it and a stop look in a notebook."""
 
+import re
 import sys
 import traceback
 from collections.abc import Iterable
@@ -8,10 +9,18 @@ from types import TracebackType
 from typing import Any
 
 
+def printable(text: str) -> str:
+    r"""Keep a text's control characters from a terminal: ESC is spelt \x1b. Its lines stay."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
+
+
 class LabError(Exception):
     """A mistake that the user can mend. The message names the cause and the remedy."""
 
     __module__ = "subwordlab"
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
     def _render_traceback_(self) -> list[str]:
         """IPython shows this in place of a tour of our source."""

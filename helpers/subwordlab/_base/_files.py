@@ -3,8 +3,9 @@
 import errno
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from subwordlab._base._errors import LabError
@@ -17,6 +18,25 @@ def shipped(folder: str) -> Path:
     package = Path(__file__).resolve().parents[1]
     packed = package / f"_{folder}"
     return packed if packed.is_dir() else package.parents[1] / folder
+
+
+def short_names(paths: Collection[str]) -> dict[str, str]:
+    """Name each path by as few of its last parts as tell them apart, so no page says where it is.
+
+    >>> short_names(["/home/me/en/a.txt", "/home/me/ko/a.txt"])["/home/me/en/a.txt"]
+    'en/a.txt'
+    """
+    for depth in range(1, 100):
+        names = {path: Path(*Path(path).parts[-depth:]).as_posix() for path in paths}
+        if len(set(names.values())) == len(names):
+            break
+    return names
+
+
+def numbered(path: Path, suffix: str) -> Path:
+    """Return the first free name to keep an earlier result under, such as `report.1.html`."""
+    names = (Path(f"{str(path).removesuffix(suffix)}.{number}{suffix}") for number in count(1))
+    return next(name for name in names if not name.exists())
 
 
 def unreadable(path: object, error: OSError) -> LabError:

@@ -10,6 +10,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from subwordlab._base._errors import printable
+
 
 def in_notebook() -> bool:
     """Say whether this process is a Jupyter kernel."""
@@ -30,7 +32,7 @@ class _Printer(logging.Handler):
         if stream is None:
             return
         encoding = getattr(stream, "encoding", None) or "utf-8"
-        safe = self.format(record).encode(encoding, "backslashreplace").decode(encoding)
+        safe = printable(self.format(record)).encode(encoding, "backslashreplace").decode(encoding)
         if "tqdm" in sys.modules and not in_notebook():
             sys.modules["tqdm"].tqdm.write(safe, file=stream)
         else:

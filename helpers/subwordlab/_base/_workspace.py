@@ -2,10 +2,11 @@
 
 import hashlib
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
@@ -23,6 +24,7 @@ _OUR_FILES = (
     "data/starter/*.parquet",
     "data/*_filtered.parquet",
     "tokenizers/*/*.record.json",
+    "heldout/*.trained",
 )
 
 
@@ -66,13 +68,22 @@ def scratch_for(folder: Path) -> Path:
 
 
 @contextmanager
-def scratch_folder(folder: Path) -> Iterator[Path]:
-    """Yield an empty, hidden folder for work on `folder`, and delete it afterwards."""
-    place = scratch_for(folder)
-    with writing_to(place):
+def scratch_folder() -> Iterator[Path]:
+    """Yield an empty, private folder in the workspace, and clear away what killed runs left."""
+    from filelock import FileLock
+
+    place = scratch_for(workspace()) / ".scratch"
+    with writing_to(place), ExitStack() as stack:
         place.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=place) as scratch:
-            yield Path(scratch)
+        with FileLock(place / "lock"):
+            for alive in place.glob("*/alive"):
+                with suppress(OSError):  # such as a time-out, if its run is alive
+                    FileLock(alive).acquire(timeout=0).lock.release()
+                    shutil.rmtree(alive.parent)
+            work = Path(tempfile.mkdtemp(dir=place))
+            stack.callback(shutil.rmtree, work, ignore_errors=True)
+            stack.enter_context(FileLock(work / "alive"))
+        yield work
 
 
 def data_folder() -> Path:

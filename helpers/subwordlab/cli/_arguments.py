@@ -11,6 +11,7 @@ from subwordlab.tokenizer import ALL_VARIANTS
 from subwordlab.training import DESCRIPTIONS
 
 Add = Callable[..., object]
+_SAMPLES = "let the report quote the corpus, which makes it as private as the corpus"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -56,6 +57,7 @@ def _add_tokenizer_commands(command: Callable[..., Add]) -> None:
     _add_setting(add, "--workers", metavar="N", type=int)
     _add_setting(add, "--scheduler", metavar="ADDRESS")
     add("--config", metavar="FILE", help="a YAML or JSON settings file, or a model's record")
+    add("--samples", action="store_true", help=_SAMPLES)
     _add_reading_options(add)
 
     add = command("sentences", "print a corpus, one sentence a line")
@@ -66,7 +68,12 @@ def _add_tokenizer_commands(command: Callable[..., Add]) -> None:
     add("model", metavar="MODEL", help="a .json or .model file, or a Hub model's name")
     add("text", metavar="TEXT", nargs="?", help="default: each line of standard input")
     add("--ids", action="store_true", help="print ids instead of pieces")
-    add("--readable", action="store_true", help="show a byte-level model's pieces as characters")
+    add(
+        "--readable",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="show a byte-level model's pieces as characters (the default), or else raw",
+    )
 
     add = command("compare", "rank any tokenizers on text that they have not seen")
     add(
@@ -80,6 +87,7 @@ def _add_tokenizer_commands(command: Callable[..., Add]) -> None:
     _add_setting(add, "--group-by", metavar="G")
     add("--text", help="show the tokens of this text")
     add("--html", metavar="FILE", help="write a self-contained report")
+    add("--samples", action="store_true", help=_SAMPLES)
     add("--json", action="store_true", help="print the results as JSON")
     _add_reading_options(add)
 

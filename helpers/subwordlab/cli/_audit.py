@@ -1,13 +1,14 @@
 """`subwordlab compare`: choose the text that may judge some tokenizers."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from subwordlab import training
-from subwordlab._base import LabError, display_path, warn
-from subwordlab.corpus import Sample, Sampler, fingerprint, starter_sentences
-from subwordlab.corpus.reading import Reading, Sources
-from subwordlab.metrics import Comparison, compare, listed, read_parallel
+from subwordlab._base import LabError, only_notes, short_names
+from subwordlab.corpus import Sample, Sampler, documents, fingerprint, starter_sentences
+from subwordlab.corpus.reading import Reading, Sources, rows
+from subwordlab.metrics import Comparison, compare, read_parallel, trained_on
 from subwordlab.tokenizer import Tokenizer
 
 _MOST_BYTES, _SEED = 1_000_000, 42
@@ -27,45 +28,50 @@ def audit(
         if unused := unused - ({"encoding", "header", "columns"} if parallel else set()):
             raise LabError(f"--{min(unused).replace('_', '-')} needs a corpus. Add --corpus.")
     if parallel:
-        own = {} if corpus else dict(options)
-        columns = own.pop("columns", None)
-        translations = read_parallel(parallel, columns=columns and columns.split(","), **own)
+        columns = options["columns"].split(",") if "columns" in options else None
+        own = {} if corpus else options | {"columns": columns}
+        if corpus and columns and {*columns} <= {*next(rows(parallel, Reading(), {}, None))}:
+            own = {"columns": options.pop("columns").split(",")}  # they are the parallel text's
+        translations = read_parallel(parallel, **own)
     if corpus:
-        records = filter(None, map(training.record_of, tokenizers.values()))
-        if "whole_files" not in options and any(r["settings"].get("whole_files") for r in records):
-            warn("A plain file is scored line by line. To score its line ends, add --whole-files.")
         sampler = Sampler(_SEED, distinct=False)
         reading = Reading(**options, group_by=group_by, announce=True)
-        digest = fingerprint(sampler.read(Sources(corpus), reading))
-        no_ranking = _trained_on(tokenizers, digest, corpus, options)
+        if reading.whole_files is None:  # files are scored as they are
+            reading.whole_files = reading.prose_by_line = True
+        for _ in sampler.read(Sources(corpus), reading):
+            pass
         sample = sampler.draw(1, _MOST_BYTES)
         drawn = f", a seeded draw from the {reading.account.read:,}"
         drawn *= len(sample.documents) < reading.account.read
-        basis.append(f"{sample}{drawn} of {', '.join(corpus)}, grouped by {sample.grouped_by}.")
-    elif not parallel and (file := training.heldout_file(tokenizers)):
-        sample = Sample(training.read_heldout(file))
-        basis.append(f"{sample} held out from training, in {display_path(file)}.")
-    elif not parallel:
+        names = ", ".join(short_names(corpus).values())
+        basis.append(f"{sample}{drawn} of {names}, grouped by {sample.grouped_by}.")
+    if places := corpus or (parallel and [parallel]):
+        seen = [name for name, tok in tokenizers.items() if _on_record(tok, places, options)]
+        no_ranking = trained_on(seen)
+    elif heldout := training.shared_heldout(tokenizers):
+        sample = Sample(heldout)
+        basis.append(f"{sample} held out from training.")
+    else:
         translations, parallel = starter_sentences(split="heldout"), "the starter corpus"
         no_ranking = "give --corpus or --parallel, with text that the models have not seen"
     if translations:
-        rows = len(next(iter(translations.values())))
-        basis.append(f"{rows:,} parallel texts in {len(translations)} languages, from {parallel}.")
+        size, name = len(next(iter(translations.values()))), Path(str(parallel)).name
+        basis.append(f"{size:,} parallel texts in {len(translations)} languages, from {name}.")
     return compare(tokenizers, sample, translations, basis=" ".join(basis), no_ranking=no_ranking)
 
 
-def _trained_on(
-    tokenizers: dict[str, Tokenizer], digest: str, corpus: list[str], options: dict[str, Any]
-) -> str:
-    """Say which models have a record of learning from this text, or from one of its files."""
-    places, seen = {Path(place).expanduser().resolve() for place in corpus}, []
-    for name, tok in tokenizers.items():
-        if record := training.record_of(tok):
-            settings = record["settings"]
-            same_rows = all(
-                settings.get(key) == options.get(key) for key in ("where", "text_column")
-            )
-            shared = places & {Path(place).resolve() for place in settings.get("corpus") or ()}
-            if record["corpus"].get("fingerprint") == digest or (same_rows and shared):
-                seen.append(name)
-    return f"this is training text of {listed(seen)}. Give --corpus other text" if seen else ""
+def _on_record(tok: Tokenizer, places: list[str], options: dict[str, Any]) -> bool:
+    """Say whether a model's record names this text, where no hashes of its sentences can tell."""
+    record = training.origin_of(tok)
+    settings = record.get("settings", {})
+    if not record or (training.hashes_of(tok) and settings.get("sample", 1) == 1):
+        return False
+    theirs = [Path(place).resolve() for place in settings.get("corpus") or ()]
+    given = [Path(place).expanduser().resolve() for place in places]
+    overlap = any(a.is_relative_to(b) or b.is_relative_to(a) for a in given for b in theirs)
+    if overlap and all(options.get(k) in (None, settings.get(k)) for k in ("where", "text_column")):
+        return True
+    as_then = Reading(**options | {"whole_files": settings.get("whole_files")})
+    with only_notes(lambda _: False), suppress(LabError):  # parallel text may have no text column
+        return fingerprint(documents(Sources(places), as_then)) == record["corpus"]["fingerprint"]
+    return False

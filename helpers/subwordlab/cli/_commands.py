@@ -5,13 +5,20 @@ import os
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from subwordlab import corpus, course, metrics, tokenizer, training, views
-from subwordlab._base import WIKIPEDIAS, LabError, display_path, note, warn
+from subwordlab._base import (
+    WIKIPEDIAS,
+    LabError,
+    check_folder,
+    display_path,
+    note,
+    warn,
+    write_folder,
+)
 from subwordlab.cli._models import is_run_folder, open_models
 from subwordlab.cli._printing import print_comparison, print_tokens, shown
 
@@ -44,12 +51,13 @@ def train(args: Namespace) -> None:
         None,
         basis=trial.basis,
         no_ranking=trial.no_ranking,
-        stand_ins=trial.stand_ins,
     )
     print_comparison(comparison, views.telling_sentence(trial.sample))
     has_others = training.load_records(trial.folder).keys() != trial.tokenizers.keys()
     everything = (training.load_tokenizers(trial.folder) if has_others else {}) | trial.tokenizers
-    report = views.write_comparison(comparison, trial.folder / "report.html", shown=everything)
+    report = views.write_comparison(
+        comparison, trial.folder / "report.html", samples=args.samples, shown=everything
+    )
     print(f"\nReport: {report.absolute()}")
 
 
@@ -64,15 +72,11 @@ def sentences(args: Namespace) -> None:
 
 def tokenize(args: Namespace) -> None:
     model = tokenizer.load_tokenizer(args.model)
-    offer = tokenizer.model_of(model).byte_level and not (args.ids or args.readable)
     for text in _input_lines() if args.text is None else [_typed(args.text)]:
         if args.ids:
             print(*model.encode(text))
         else:
             print(*map(shown, model.tokenize(text, readable=args.readable)))
-        if offer and not text.isascii():
-            note("These pieces spell bytes. For characters, add --readable.")
-            offer = False
 
 
 def compare(args: Namespace) -> None:
@@ -87,7 +91,11 @@ def compare(args: Namespace) -> None:
     group_by = args.group_by and _typed(args.group_by)
     comparison = audit(tokenizers, args.corpus, args.parallel, group_by, options)
     if args.html:
-        report = str(views.write_comparison(comparison, args.html, text=text).absolute())
+        report = str(
+            views.write_comparison(
+                comparison, args.html, text=text, samples=args.samples
+            ).absolute()
+        )
     if args.json:
         tokens = None if text is None else {n: tok.tokenize(text) for n, tok in tokenizers.items()}
         results = comparison.as_dict() | {"tokens": tokens, "report": report}
@@ -116,19 +124,21 @@ def export(args: Namespace) -> None:
         targets = {out: tokenizer.load_tokenizer(args.source)}
     if args.chat and args.format == "tiktoken":
         raise LabError("tiktoken has no chat templates. Leave out --chat or --format.")
-    write: Callable[..., None] = partial(tokenizer.write_transformers_folder, chat=args.chat)
-    if args.format == "tiktoken":
-        write = tokenizer.write_tiktoken_folder
+    for folder, model in targets.items():
+        check_folder(folder, "export", model.path)
     refusals = []
     for folder, model in targets.items():
-        file = folder / "tokenizer.json"
-        if args.format != "tiktoken" and model.path and model.path.resolve() == file.resolve():
-            raise LabError(f"The export would overwrite its source, {file}. Choose another --out.")
         try:
-            write(tokenizer.model_of(model), model.name, folder)
-        except tokenizer.Unexportable as error:
+            if args.format == "tiktoken":
+                files = tokenizer.tiktoken_files(tokenizer.model_of(model), model.name)
+            else:
+                files = tokenizer.transformers_files(
+                    tokenizer.model_of(model), model.name, args.chat
+                )
+        except LabError as error:
             refusals.append(error)
         else:
+            write_folder(folder, "export", files)
             print(folder)
     if len(refusals) == len(targets):
         raise refusals[0]

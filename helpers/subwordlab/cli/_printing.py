@@ -1,12 +1,11 @@
 """Tokens and comparisons, laid out for a terminal."""
 
 import math
-import re
 import textwrap
 from typing import TYPE_CHECKING, Any
 
 from subwordlab import metrics
-from subwordlab._base import display_path, language_name
+from subwordlab._base import display_path, language_name, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,13 +17,13 @@ _WIDTH = 100
 
 def shown(text: str) -> str:
     """Keep a text on one line, and its control characters away from the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
+    return printable(text).replace("\n", "\\n")
 
 
 def print_tokens(tokenizers: dict[str, "Tokenizer"], text: str) -> None:
     width = max(map(len, tokenizers))
     for name, model in tokenizers.items():
-        pieces, loss = model.tokenize(text, readable=True), metrics.loss_on(model, [text])
+        pieces, loss = model.tokenize(text, readable=True), metrics.encoded(model, [text]).loss
         flag = [f"(loses text: {loss})"] if loss else []
         print(f"{name:<{width}} {len(pieces):>4} ", *map(shown, pieces), *flag)
 

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
         thin_words,
         thinned,
     )
-    from subwordlab.corpus._groups import Sample, Sampler, group_called
+    from subwordlab.corpus._groups import BLANK, Sample, Sampler, group_called
     from subwordlab.corpus._holdout import hold_out, lab_sentences
     from subwordlab.corpus._line_index import LineIndex
-    from subwordlab.corpus._load import load_corpus
+    from subwordlab.corpus._load import lab_corpus, load_corpus
     from subwordlab.corpus._named import documents, is_from_starter, located, starter_sentences
     from subwordlab.corpus._parallel_text import read_parallel
     from subwordlab.corpus._samples import export_sentence_chunk_files, sample_and_combine
@@ -35,6 +35,7 @@ __all__ = [
     "export_sentence_chunk_files",
     "fetch_wikipedia",
     "hold_out",
+    "lab_corpus",
     "lab_sentences",
     "load_corpus",
     "sample_and_combine",

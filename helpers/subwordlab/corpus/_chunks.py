@@ -4,15 +4,18 @@ import re
 
 import polars as pl
 
-from subwordlab.tokenizer import SPACE, WHITE_SPACE_RUN, TextRules
+from subwordlab.tokenizer import ESCAPES, SPACE, WHITE_SPACE_RUN, TextRules
 
 _word, _count = pl.col("word"), pl.col("count")
-# The reader lets neither of these into a document.
-_START, _SPARE_SPACE = "\0", "\r"
+_START = "\0"  # the reader lets it into no document
+_SPARE_SPACE = "\u1680"  # it must be white space; so Ogham's own space is counted as a plain one
 
 
 def _normalized(texts: pl.Expr, rules: TextRules) -> pl.Expr:
-    texts = texts.str.normalize(rules.form)
+    if rules.form:
+        texts = texts.str.normalize(rules.form)
+    if rules.escapes:
+        texts = texts.str.replace_many(ESCAPES)
     if rules.lowercase:  # the tokenizers lower one letter at a time, so they make no final sigma
         texts = texts.str.replace_all("Σ", "σ", literal=True).str.to_lowercase()
     if rules.strip_accents:
@@ -49,7 +52,7 @@ def _by_word(frame: pl.DataFrame, count: pl.Expr) -> pl.DataFrame:
 def count_chunks(texts: pl.Series, rules: TextRules | None) -> pl.DataFrame:
     """Count the chunks of some texts, or with no rules their words. One may have two rows."""
     if rules and rules.marks_spaces:
-        words = _count_between_spaces(texts.str.replace_all("\n", " ", literal=True))
+        words = _count_between_spaces(texts.str.replace_many(["\n", "\r"], [" ", " "]))
         plain, others = _plain_and_others(words.filter(_word != ""), rules)
         chunks = _cut(others, rules).filter(_word.str.strip_chars() != "")
         return pl.concat([plain.with_columns(word=SPACE + _word), chunks])

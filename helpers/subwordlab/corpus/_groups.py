@@ -1,7 +1,5 @@
 """Draw some documents from a corpus in one pass, with each language, file or script among them."""
 
-import json
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -10,7 +8,7 @@ from pathlib import PurePath
 
 from xxhash import xxh3_64_intdigest
 
-from subwordlab._base import LANGUAGES, LabError, language_name, warn
+from subwordlab._base import LANGUAGES, LabError, language_name, short_names, warn
 from subwordlab.corpus._articles import language_of
 from subwordlab.corpus._named import located
 from subwordlab.corpus._scripts import NO_LETTERS, main_script
@@ -20,6 +18,7 @@ from subwordlab.corpus.reading import Corpus, Reading, rows
 _FEW_FILES, _MOST_GROUPS = 12, 300
 _ALL_POOLS, _LEAST_POOL = 4_000_000, 100_000  # characters
 _ALL_LUCK = 2**64
+BLANK = "(blank)"  # the group of the rows whose cell is empty
 
 
 @dataclass(frozen=True)
@@ -49,10 +48,6 @@ class Sample:
         number = len(self.documents)
         amount = f"{self.size / 1000:,.0f} KB" if self.size >= 1000 else f"{self.size} bytes"
         return f"{number:,} document{'s' * (number != 1)} ({amount})"
-
-    def as_json_lines(self) -> str:
-        lines = ({"corpus": group, "text": t} for group, texts in self.texts.items() for t in texts)
-        return "".join(f"{json.dumps(line, ensure_ascii=False)}\n" for line in lines)
 
 
 @dataclass
@@ -161,8 +156,8 @@ class Sampler:
             if not self._by_script:
                 return self._pools, f"the column {self._column}"
         elif self._asked or len(self._pools) > 1:
-            folder = os.path.commonprefix(list(self._pools)).rpartition(os.sep)[0] + os.sep
-            return {name.removeprefix(folder): pool for name, pool in self._pools.items()}, "file"
+            names = short_names(self._pools)
+            return {names[path]: pool for path, pool in self._pools.items()}, "file"
         (whole,) = self._pools.values()
         scripts = {luck: _main_script(text) for luck, text in whole.texts.items()}
         tally = Counter(scripts.values())
@@ -192,7 +187,7 @@ def _group_name(cell: str, column: str | None) -> str:
     code = language_of(name) if column else name
     if column and code.lower() in LANGUAGES:
         return language_name(code.lower())
-    return code or "(blank)"
+    return code or BLANK
 
 
 def group_called(name: str, groups: Iterable[str]) -> list[str]:

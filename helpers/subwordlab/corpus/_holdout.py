@@ -48,9 +48,10 @@ def hold_out(dataset: "Dataset", *, fraction: float = 0.1, seed: int = 42) -> "D
 def lab_sentences(*names: str, limit: int = 1_000_000) -> tuple[Sentences, Sentences]:
     """Return `(train, heldout)`, each `{language: sentences}`, from named corpora.
 
-    The names default to `"enko"` and `"bnwiki"`. The sample is the same on every run, and the two
-    sides share no article. A language gets `limit` characters of training text at most, and a
-    quarter of that held out; the sentence that crosses the limit is the last.
+    The names default to `"enko"` and `"bnwiki"`. For one that is not fetched, the starter corpus
+    stands in, and a note says so. The sample is the same on every run, and the two sides share no
+    article. A language gets `limit` characters of training text at most, and a quarter of that
+    held out; the sentence that crosses the limit is the last.
     """
     require_count("limit", limit)
     train: Sentences = {}
@@ -68,7 +69,7 @@ def lab_sentences(*names: str, limit: int = 1_000_000) -> tuple[Sentences, Sente
 def _articles_by_language(name: str) -> dict[str, dict[str, str]]:
     import pyarrow.parquet as pq
 
-    path = resolve(name) if isinstance(name, str) else None
+    path = resolve(name, or_starter=True) if isinstance(name, str) else None
     if path is None:
         raise LabError(
             f"There is no corpus named {name!r}. Give enko, bnwiki, starter or a language that "

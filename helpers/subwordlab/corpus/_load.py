@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from subwordlab._base import LabError, warn
-from subwordlab.corpus._named import located
+from subwordlab._base import CORPUS_NAMES, LabError, warn
+from subwordlab.corpus._named import located, resolve
 from subwordlab.corpus.reading import (
     Account,
     Columns,
@@ -40,8 +40,9 @@ def load_corpus(
 ) -> "Dataset | IterableDataset":
     """Read a corpus into a `Dataset` that has the column `text`, and the source's other columns.
 
-    `source` is "enko", "bnwiki", "starter", or paths, folders and globs: parquet, plain text, CSV,
-    TSV, JSON Lines or JSON, also compressed or in archives. A DataFrame or an iterable works too.
+    `source` is "enko" or "bnwiki", which are fetched if need be; "starter"; or paths, folders and
+    globs: parquet, plain text, CSV, TSV, JSON Lines or JSON, also compressed or in archives. A
+    DataFrame or an iterable works too.
     `where={"corpus": "kowiki"}` keeps the rows with that value, or with any in a list.
     `bad_bytes="skip"` leaves out documents that do not decode. `header` says whether a CSV or TSV
     file has one, and `columns` names the columns of one that has none. Whatever is skipped or
@@ -57,6 +58,16 @@ def load_corpus(
 
     table = _stacked(rows(located(source), reading, keep=None))
     return Dataset(table, fingerprint=secrets.token_hex(8))  # the default would hash all the text
+
+
+def lab_corpus(source: Corpus, **options: Any) -> "Dataset | IterableDataset":
+    """Load a corpus as `load_corpus` does, but never fetch, so that a lab runs with no network.
+
+    For an `"enko"` or `"bnwiki"` that is not fetched, the starter corpus stands in, and a note says
+    so.
+    """
+    is_name = isinstance(source, str) and source in CORPUS_NAMES
+    return load_corpus(resolve(source, or_starter=True) if is_name else source, **options)
 
 
 def _stacked(batches: Iterator[Columns]) -> "pa.Table":

@@ -1,4 +1,4 @@
-"""Corpora that go by a name: fetched Wikipedia, or else the starter corpus in `data/starter`."""
+"""Corpora that go by a name: fetched Wikipedia, and the starter corpus in `data/starter`."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -42,8 +42,11 @@ def documents(source: Corpus, reading: Reading) -> Iterator[list[str]]:
     return (batch["text"] for batch in rows(located(source), reading))
 
 
-def resolve(name: str) -> Path | None:
-    """Return the parquet file of a named corpus and say which it is, or None for other strings."""
+def resolve(name: str, *, or_starter: bool = False) -> Path | None:
+    """Return the parquet file of a named corpus and say which it is, or None for other strings.
+
+    `enko` and `bnwiki` are fetched if need be. For a lab, `or_starter` lets the starter corpus in.
+    """
     if name == "starter":
         warn("Using the starter corpus (model-written English, Korean and Bengali).")
         return starter_parquet(name)
@@ -52,6 +55,11 @@ def resolve(name: str) -> Path | None:
     if name not in WIKIPEDIAS and Path(name).exists():
         return None  # the user's own folder, such as `en`
     corpus = corpus_name(languages_in(name))
+    if name in WIKIPEDIAS and not or_starter and not fetched_path(corpus).is_file():
+        from subwordlab.corpus._wikipedia import fetch_wikipedia
+
+        note(f"{name} is not in the workspace yet, so it is fetched: about 50 MB.")
+        fetch_wikipedia(name)
     if (path := fetched_path(corpus)).is_file():
         note(
             f"{name}: using Wikipedia articles from {display_path(path)}.", extra={"corpus": corpus}

@@ -12,7 +12,7 @@ from subwordlab.corpus._named import located
 from subwordlab.corpus.reading import Columns, Corpus, Reading, as_dicts, rows
 
 _DELIMITED = re.compile(r"\.(csv|tsv|tab|txt)(\.\w+)?$", re.IGNORECASE)
-_BOOKKEEPING = {"id", "index", "url", "split", "domain", "topic", "title", "corpus", ""}
+_BOOKKEEPING = {"index", "url", "split", "domain", "topic", "title", "corpus", ""}
 
 
 def read_parallel(
@@ -28,7 +28,7 @@ def read_parallel(
     DataFrame or a Dataset. `columns` lists the ones to take, or maps each language to its column.
     For a CSV or TSV with no header, it names the columns in order; `header` says whether
     there is one.
-    By default every column of text is a language, but for the likes of `id` and `source`.
+    By default every column that has text in most rows is a language, but for the likes of `url`.
     `source` can also be {language: file}, where each file has one sentence a line.
 
     A row that lacks a translation is left out of every language, and counted in a note.
@@ -47,13 +47,14 @@ def read_parallel(
             "Give a table with a column for each, and name them with columns=."
         )
     aligned = list(zip(*cells.values(), strict=True))
-    whole = [row for row in aligned if all(isinstance(cell, str) and cell.strip() for cell in row)]
+    whole = [row for row in aligned if all(map(_is_text, row))]
     if not whole:
         raise LabError(
             f"No row has text in all of {', '.join(cells)}. Name the languages with columns=."
         )
     if lacking := len(aligned) - len(whole):
-        warn(f"Left out {lacking:,} of {len(aligned):,} rows that lack a translation.")
+        gaps = ", ".join(name for name in cells if not all(map(_is_text, cells[name])))
+        warn(f"Left out {lacking:,} of {len(aligned):,} rows that lack a translation, in {gaps}.")
     return {language: [row[i] for row in whole] for i, language in enumerate(cells)}
 
 
@@ -78,8 +79,11 @@ def _from_table(
     present = list(dict.fromkeys(chain.from_iterable(table)))
     if columns is None:
         columns = {name: name for name in present if _is_language(name, table)}
-        if len(columns) < len(present):
-            warn(f"Taking these columns as the languages: {', '.join(columns)}.")
+        if others := ", ".join(name for name in present if name not in columns):
+            warn(
+                f"Taking these columns as the languages: {', '.join(columns)}. "
+                f"Left out, as bookkeeping or as mostly empty: {others}. To choose, give columns."
+            )
     for name in columns.values():
         if name not in present:
             hint = suggest(str(name), map(str, present))
@@ -90,10 +94,16 @@ def _from_table(
 def _is_language(name: str, table: list[dict[str, Any]]) -> bool:
     if name.lower() in _BOOKKEEPING or name.lower().endswith("_id"):
         return False
-    texts = [cell for row in table if isinstance(cell := row.get(name), str) and cell.strip()]
     if name.lower() == "source" and not any("target" in row for row in table[:1]):
         return False  # where a sentence is from, unless it is one half of a pair
-    return any(character.isalpha() for text in texts for character in text)
+    texts = [row[name] for row in table if _is_text(row.get(name))]
+    if name.lower() == "id":  # Indonesian has spaces, and a key has none
+        texts = [text for text in texts if " " in text.strip()]
+    return 2 * len(texts) >= len(table) and any(map(str.isalpha, "".join(texts)))
+
+
+def _is_text(cell: object) -> bool:
+    return isinstance(cell, str) and bool(cell.strip())
 
 
 def _from_lines(files: Mapping[str, StrPath], encoding: str | None) -> Columns:

@@ -48,7 +48,7 @@ def export_sentence_chunk_files(
             "Give a function from a text to its sentences, such as punkt.tokenize."
         )
     folder, texts = Path(output_dir).expanduser(), chain.from_iterable(documents(corpus, Reading()))
-    with writing_to(folder), scratch_folder(folder) as staging:
+    with writing_to(folder), scratch_folder() as staging:
         staged = _write_chunks(texts, staging, chunk_size, splitter)
         folder.mkdir(parents=True, exist_ok=True)
         earlier = [path for path in folder.iterdir() if _CHUNK_NAME.fullmatch(path.name)]

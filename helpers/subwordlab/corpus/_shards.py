@@ -45,13 +45,21 @@ class Shards:
     def documents(self) -> Iterator[str]:
         return chain.from_iterable(self.texts())
 
-    def without(self, texts: set[str]) -> "Shards":
-        """Return the shards less these documents, whatever white space is around them."""
+    def without(self, texts: set[str]) -> tuple["Shards", set[str]]:
+        """Return the shards less these documents, and those of their lines that others repeat.
+
+        White space around a document or a line makes no difference.
+        """
         unwanted = sorted(texts)
+        lines = [line.strip() for text in unwanted for line in text.split("\n")]
         less = f"{self.fingerprint} less {fingerprint([unwanted])}"
         rest = replace(self, fingerprint=less, left_out=(*self.left_out, *unwanted))
-        sizes = (int(shard.str.len_bytes().cast(pl.Int64).sum()) for shard in rest.texts())
-        return replace(rest, size=sum(sizes))
+        size, repeated = 0, set[str]()
+        for shard in rest.texts():
+            size += int(shard.str.len_bytes().cast(pl.Int64).sum())
+            own = shard.str.split("\n").explode().str.strip_chars(_BLANKS)
+            repeated.update(own.filter(own.is_in(lines)).unique())
+        return replace(rest, size=size), repeated
 
 
 def fingerprint(batches: Iterable[list[str]]) -> str:

@@ -6,7 +6,6 @@ import shutil
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -21,6 +20,7 @@ from subwordlab._base import (
     atomic_path,
     display_path,
     note,
+    numbered,
     progress,
     require_count,
     scratch_for,
@@ -217,8 +217,7 @@ def _save(target: Path, articles: list[Article], request: dict[str, Any], commit
     with atomic_path(target) as staged:
         staged.write_bytes(as_parquet(articles, credit=credit, fetch=record))
         if target.exists():
-            spares = (target.with_suffix(f".{number}.parquet") for number in count(1))
-            earlier = target.rename(next(path for path in spares if not path.exists()))
+            earlier = target.rename(numbered(target, ".parquet"))
             warn(f"Kept the earlier file as {display_path(earlier)}.")
     credit_file = write_text(target.with_suffix(".credit.txt"), f"{credit}\n")
     note(

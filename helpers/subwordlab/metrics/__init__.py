@@ -13,7 +13,6 @@ if TYPE_CHECKING:
         compare,
         gap_text,
         interval_text,
-        listed,
     )
     from subwordlab.metrics._evaluate import evaluate
     from subwordlab.metrics._experiments import language_mix, size_sweep
@@ -28,9 +27,11 @@ if TYPE_CHECKING:
         sentences_by_language,
         with_groups,
     )
-    from subwordlab.metrics._loss import cause_of_loss, encoded, loss_on, worst_losses
+    from subwordlab.metrics._loss import encoded, worst_losses
+    from subwordlab.metrics._model_card import model_card
     from subwordlab.metrics._morphemes import morpheme_scores
     from subwordlab.metrics._rank import rank
+    from subwordlab.metrics._unseen import trained_on
     from subwordlab.metrics._vocabulary import NOT_SCRIPTS, vocabulary_overlap, vocabulary_scripts
 
 __all__ = [

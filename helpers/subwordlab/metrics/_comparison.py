@@ -2,7 +2,9 @@
 
 import json
 import math
+from collections import Counter
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -11,9 +13,10 @@ from subwordlab._base import language_name, progress
 from subwordlab.corpus import Sample
 from subwordlab.metrics._evaluate import measure
 from subwordlab.metrics._inputs import ILLUSTRATION, reference_language
-from subwordlab.metrics._loss import Encoded, encoded
+from subwordlab.metrics._loss import Encoded
 from subwordlab.metrics._model_card import ModelCard, model_card
-from subwordlab.metrics._rank import BEST, LOSES, TIE, ranking
+from subwordlab.metrics._rank import BEST, LOSES, TIE, by_group, ranking, too_little
+from subwordlab.metrics._unseen import listed, unseen
 from subwordlab.tokenizer import Tokenizer
 
 ONE_MEASURE = (
@@ -22,6 +25,7 @@ ONE_MEASURE = (
 WITHIN_GROUPS = (
     "These figures compare tokenizers within a group. Only parallel text compares languages."
 )
+_FAR_BEHIND = 1.2  # times the tokens of the best in a group
 
 
 @dataclass(frozen=True)
@@ -75,22 +79,25 @@ def compare(
     *,
     basis: str,
     no_ranking: str = "",
-    stand_ins: dict[str, Tokenizer] | None = None,
 ) -> Comparison:
     """Compare on `sample`, or on the parallel text if there is no other.
 
-    `no_ranking` says why the text cannot decide. `stand_ins` are scored in place of the tokenizers.
+    `no_ranking` says why the text cannot decide, where the caller knows of a reason.
     """
-    scored, decisive = stand_ins or tokenizers, sample or Sample(parallel or {})
-    if not (no_ranking or decisive.can_rank):
-        no_ranking = f"there is too little text, {decisive}. Give ten different documents or more"
-    groups = premiums = None
+    translations, parallel_seen = Sample(parallel or {}), ""
     if parallel:
         base = reference_language(parallel, None)
-        premiums, totals = _by_group(scored, parallel, base, bool(sample) or not no_ranking)
+        translations, parallel_seen = unseen(tokenizers, translations, aligned=True)
+    decisive, seen = unseen(tokenizers, sample) if sample else (translations, parallel_seen)
+    no_ranking = no_ranking or seen or too_little(decisive)
+    groups = premiums = None
+    if parallel:
+        premiums, totals = _by_group(
+            tokenizers, translations, base, not (no_ranking or parallel_seen)
+        )
     if sample:
-        groups, totals = _by_group(scored, sample.texts, None, not no_ranking)
-    overall = ranking(scored, totals, judge=not no_ranking)
+        groups, totals = _by_group(tokenizers, decisive, None, not no_ranking)
+    overall = ranking(tokenizers, totals, judge=not no_ranking)
     tables = [table for table in (groups, premiums) if table is not None]
     cautions = [*_losses(overall), *_upsets(overall, tables[0])]
     if overall["vocab_size"].nunique() > 1:
@@ -101,7 +108,10 @@ def compare(
             "figures are unsteady. Raise vocab_size, or lower character_coverage."
         )
     cautions += [ILLUSTRATION] * any(table.attrs["illustration"] for table in tables)
+    if parallel_seen and sample:
+        cautions.append(f"The premiums flatter: {parallel_seen}.")
     verdict = f"No ranking is possible: {no_ranking}." if no_ranking else _verdict(overall)
+    verdict = " ".join([verdict, *_served_badly(overall, tables[0])])
     cards = [model_card(name, tok) for name, tok in tokenizers.items()]
     return Comparison(
         tokenizers, decisive, verdict, cautions, basis, overall, groups, premiums, cards
@@ -115,22 +125,30 @@ def _is_starved(tok: Tokenizer) -> bool:
 
 
 def _by_group(
-    tokenizers: dict[str, Tokenizer], texts: dict[str, list[str]], base: str | None, judge: bool
+    tokenizers: dict[str, Tokenizer], sample: Sample, base: str | None, judge: bool
 ) -> tuple[pd.DataFrame, dict[str, Encoded]]:
     """Return the figures of each group, and each tokenizer's encoding of all the groups."""
-    ready: dict[tuple[str, str], Encoded] = {}
-    ranks = []
-    with progress("Scoring", total=len(texts), unit="group") as bar:
-        for group, own in texts.items():
-            results = {name: encoded(tok, own) for name, tok in tokenizers.items()}
-            ready |= {(name, group): result for name, result in results.items()}
+    ready, ranks = {name: by_group(tok, sample) for name, tok in tokenizers.items()}, []
+    with progress("Scoring", total=len(sample.texts), unit="group") as bar:
+        for group, own in sample.texts.items():
+            results = {name: ready[name][group] for name in tokenizers}
             table = ranking(tokenizers, results, judge=judge and Sample({group: own}).can_rank)
-            ranks.append(table.assign(language=group, documents=len(own)))
+            parts = [_parts(tokenizers[name], results[name]) for name in table["tokenizer"]]
+            ranks.append(table.assign(language=group, documents=len(own), partial_rate=parts))
             bar.update()
-        measures = measure(tokenizers, texts, base, ready)
+        measures = measure(tokenizers, sample.texts, base, ready)
     table = pd.concat(ranks).merge(measures.drop(columns=["vocab_size", "tokens"]))
     table.attrs = measures.attrs
-    return table, {name: sum((ready[name, g] for g in texts), Encoded()) for name in tokenizers}
+    return table, {name: sum(groups.values(), Encoded()) for name, groups in ready.items()}
+
+
+def _parts(tok: Tokenizer, result: Encoded) -> float:
+    """Return the share of tokens that hold part of a character: byte fallback, or stray bytes."""
+    counts = Counter(chain.from_iterable(result.ids))
+    partial = (
+        n for i, n in counts.items() if "\ufffd" in tok.token_bytes(i).decode(errors="replace")
+    )
+    return sum(partial) / max(counts.total(), 1)
 
 
 def gap_text(gap: float) -> str:
@@ -142,11 +160,6 @@ def gap_text(gap: float) -> str:
 
 def interval_text(low: float, high: float) -> str:
     return f"{gap_text(low)} to {gap_text(high)}" if low < high else ""
-
-
-def listed(names: "pd.Series | list[str]") -> str:
-    *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _winners(table: pd.DataFrame) -> list[str]:
@@ -161,8 +174,8 @@ def _verdict(table: pd.DataFrame) -> str:
     if whole.empty:
         return f"None wins, since each loses text. {first.tokenizer} needs the fewest tokens."
     if len(whole) == 1:
-        return f"{first.tokenizer} wins: it is the only one that keeps all the text."
-    among = " among those that keep all the text" * (len(whole) < len(table))
+        return f"{first.tokenizer} wins: it is the only one that loses no text."
+    among = " among those that lose no text" * (len(whole) < len(table))
     opening = f"{first.tokenizer} needs the fewest tokens{among}."
     if len(winners) > 1:
         opening = f"{listed(winners)} tie for the fewest tokens{among}: choose on other grounds."
@@ -174,16 +187,30 @@ def _verdict(table: pd.DataFrame) -> str:
 
 
 def _losses(table: pd.DataFrame) -> list[str]:
-    """Name those that lose text, and say so where one would otherwise have won."""
+    """Name those that lose text, and say what the others change."""
     said = []
-    for cause, rows in table[table["verdict"] == LOSES].groupby("loss", sort=False):
-        verb, gap = "loses" if len(rows) == 1 else "lose", rows["gap"].iloc[0]
-        tempting = (
-            f" So it cannot win, though it needs {gap_text(-gap)[1:]} fewer tokens."
-            if gap < 0 and len(rows) == 1
-            else ""
-        )
-        said.append(f"{listed(rows['tokenizer'])} {verb} text: {cause}.{tempting}")
+    for row in table.to_dict("records"):
+        if row["loss"]:
+            said.append(f"{row['tokenizer']} loses text: {row['loss']}.")
+            if row["gap"] < 0:
+                said[-1] += (
+                    f" So it cannot win, though it needs {gap_text(-row['gap'])[1:]} fewer tokens."
+                )
+        elif row["changes"]:
+            said.append(f"{row['tokenizer']} competes, but changes {row['changes']}.")
+    return said
+
+
+def _served_badly(overall: pd.DataFrame, groups: pd.DataFrame) -> list[str]:
+    """Name each group that a winner spells in bytes, or for which it is far behind."""
+    said = []
+    fewest = groups[groups["loss"] == ""].groupby("language")["tokens"].min()
+    for row in groups[groups["tokenizer"].isin(_winners(overall))].to_dict("records"):
+        start = f"But {row['tokenizer']} serves {language_name(row['language'])} badly:"
+        if row["partial_rate"] > 0.5:
+            said.append(f"{start} {row['partial_rate']:.0%} of its tokens are stray bytes.")
+        elif (times := row["tokens"] / max(fewest[row["language"]], 1)) > _FAR_BEHIND:
+            said.append(f"{start} it needs {times - 1:.0%} more tokens there than the best.")
     return said
 
 
@@ -196,5 +223,4 @@ def _upsets(overall: pd.DataFrame, groups: pd.DataFrame) -> list[str]:
         if (own := rows[rows["tokenizer"] == top].iloc[0]).gap_low > 0:
             gap, best = gap_text(own.gap).lstrip("+"), rows["tokenizer"].iloc[0]
             upsets.append(f"{gap} more than {best} for {language_name(str(group))}")
-    upsets[4:] = [f"more in {len(upsets) - 4} other groups"] * (len(upsets) > 4)
     return [f"The groups disagree: {top} needs {listed(upsets)}."] if upsets else []

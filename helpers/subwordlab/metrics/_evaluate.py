@@ -21,7 +21,7 @@ from subwordlab.metrics._inputs import (
     reference_language,
     sentences_by_language,
 )
-from subwordlab.metrics._loss import Encoded, encoded, worst_losses
+from subwordlab.metrics._loss import MOST_LOST, Encoded, encoded, worst_losses
 from subwordlab.tokenizer import Tokenizer
 
 RENYI_ORDER = 2.5
@@ -54,7 +54,8 @@ def evaluate(
     text that is written without spaces.
 
     With `parallel=True` the sentences are translations of each other, and the column `premium`
-    is a language's tokens over those of English, or of the language named by `reference`.
+    is a language's tokens over those of English, or of the language named by `reference`. It is
+    NaN where the tokenizer loses text of either.
     """
     named, sentences = named_tokenizers(tokenizers), sentences_by_language(texts)
     table = measure(named, sentences, premium_base(sentences, parallel, reference))
@@ -84,18 +85,20 @@ def measure(
     tokenizers: dict[str, Tokenizer],
     texts: dict[str, list[str]],
     reference: str | None,
-    ready: Mapping[tuple[str, str], Encoded] | None = None,
+    ready: Mapping[str, Mapping[str, Encoded]] | None = None,
 ) -> pd.DataFrame:
     """Return the table of `evaluate` for checked input, with no notes. `ready` saves encoding."""
     rows = {}
     for language, given in texts.items():
         sentences, spaced = [_analysed(text) for text in given], _has_spaces(given)
         for name, tok in tokenizers.items():
-            own = ready[name, language] if ready else encoded(tok, given)
+            own = ready[name][language] if ready else encoded(tok, given)
             rows[name, language] = _measures(tok, sentences, own, spaced)
     if reference is not None:
         for (name, _), row in rows.items():
-            row["premium"] = _ratio(row["tokens"], rows[name, reference]["tokens"])
+            base = rows[name, reference]
+            is_whole = max(row["lost_rate"], base["lost_rate"]) <= MOST_LOST
+            row["premium"] = _ratio(row["tokens"], base["tokens"]) if is_whole else math.nan
     table = pd.DataFrame(
         {"tokenizer": name, "language": language, **rows[name, language]}
         for name in tokenizers
@@ -120,7 +123,7 @@ def _analysed(text: str) -> _Sentence:
 def _measures(
     tok: Tokenizer, sentences: list[_Sentence], own: Encoded, spaced: bool
 ) -> dict[str, float]:
-    counts, losses = Counter(chain.from_iterable(own.ids)), own.rates
+    counts = Counter(chain.from_iterable(own.ids))
     tokens, blanks = counts.total(), blank_ids(tok, counts)
     words = sum(len(sentence.words) for sentence in sentences) if spaced else 0
     split_words = cut_graphemes = 0
@@ -136,13 +139,13 @@ def _measures(
         "tokens_per_word": _ratio(tokens, words),
         "bytes_per_token": _ratio(sum(len(s.text.encode()) for s in sentences), tokens),
         "split_word_rate": _ratio(split_words, words),
-        "unknown_rate": losses["unknown_rate"],
+        "unknown_rate": own.counts["unknown"] / max(tokens, 1),
         "byte_fallback_rate": _ratio(sum(counts[i] for i in tok.byte_ids), tokens),
-        "round_trip_rate": losses["round_trip_rate"],
+        "round_trip_rate": own.counts["whole"] / len(sentences),
         "grapheme_cut_rate": cut_graphemes / max(boundaries, 1),
         "vocab_use": len(counts) / tok.vocab_size,
         "renyi_efficiency": _renyi_efficiency(counts.values()),
-        "lost_rate": losses["lost_rate"],
+        "lost_rate": min(own.counts["lost"] / own.counts["inked"], 1),
     }
 
 

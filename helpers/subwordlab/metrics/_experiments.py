@@ -17,7 +17,6 @@ from subwordlab._base import (
     scratch_folder,
     suggest,
     warn,
-    workspace,
 )
 from subwordlab.corpus.reading import Corpus
 from subwordlab.metrics._evaluate import measure, note_limits, premium_base
@@ -54,7 +53,7 @@ def size_sweep(
     tables = []
     with progress("Sizes", total=len(asked), unit="size") as bar, _only_news():
         for size in map(int, asked):
-            with scratch_folder(workspace()) as folder:
+            with scratch_folder() as folder:
                 trained = train(corpus, variants=variants, vocab_size=size, out=folder, **settings)
             tables.append(measure(trained, heldout, base))
             tables[-1].insert(2, "asked_size", size)
@@ -101,7 +100,7 @@ def language_mix(
         for share, mix in zip(asked, _mixes(pools, language, asked, seed), strict=True):
             sentences = list(chain.from_iterable(mix.values()))
             options = {"variants": [variant], "vocab_size": vocab_size, "seed": seed, **settings}
-            with scratch_folder(workspace()) as folder:
+            with scratch_folder() as folder:
                 trained = train(sentences, out=folder, **options)
             table = measure(trained, heldout, base)
             table.insert(2, "varied", language)

@@ -1,6 +1,7 @@
 """What the measures accept, checked and brought to one shape."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
@@ -14,7 +15,7 @@ Tokenizers = Mapping[str, Any] | Iterable[Tokenizer] | Tokenizer
 Texts: TypeAlias = Mapping[str, Iterable[str]] | pd.DataFrame
 
 ILLUSTRATION = "Measured on the small, model-written starter corpus: an illustration, not evidence."
-_ENGLISH = ("en", "eng", "english", "eng_latn", "sentence_eng_latn", "enwiki")
+_ENGLISH = re.compile(r"(sentence_)?(en|eng|english|enwiki)([-_].*)?", re.IGNORECASE)
 
 
 def named_tokenizers(tokenizers: Tokenizers) -> dict[str, Tokenizer]:
@@ -104,7 +105,7 @@ def reference_language(texts: dict[str, list[str]], asked: str | None) -> str:
         if asked not in texts:
             raise LabError(f"There is no language {asked!r} in texts. {suggest(str(asked), texts)}")
         return asked
-    english = [language for language in texts if language.lower() in _ENGLISH]
+    english = [language for language in texts if _ENGLISH.fullmatch(language)]
     if english:
         return english[0]
     first = next(iter(texts))

@@ -1,16 +1,20 @@
-"""What a tokenizer loses of a text. Losing text is the cheapest way to need few tokens."""
+"""What a tokenizer loses of a text, and what it only normalises.
+
+Losing text is the cheapest way to need few tokens. Folding spaces, case or look-alikes is a choice.
+"""
 
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
 
 import pandas as pd
+import regex
 
 from subwordlab.tokenizer import Tokenizer
 
-_RATES = ("unknown_rate", "lost_rate", "round_trip_rate")
+MOST_LOST = 0.01  # of a group's characters; published models lack a rare one here and there
+_nfc = partial(unicodedata.normalize, "NFC")
 
 
 @dataclass(frozen=True)
@@ -20,55 +24,63 @@ class Encoded:
     texts: list[str] = field(default_factory=list)
     ids: list[list[int]] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
+    loss: str = ""  # how it loses text, in the first group where it does
 
     def __add__(self, other: "Encoded") -> "Encoded":
-        return Encoded(self.texts + other.texts, self.ids + other.ids, self.counts + other.counts)
+        counts, loss = self.counts + other.counts, self.loss or other.loss
+        return Encoded(self.texts + other.texts, self.ids + other.ids, counts, loss)
 
     @property
-    def rates(self) -> dict[str, float]:
-        """The shares of tokens unknown, of characters lost, and of texts that round-trip."""
-        return {
-            "unknown_rate": self.counts["unknown"] / max(sum(map(len, self.ids)), 1),
-            "lost_rate": self.counts["lost"] / max(self.counts["characters"], 1),
-            "round_trip_rate": self.counts["whole"] / len(self.ids),
-        }
+    def changes(self) -> str:
+        """Say what does not come back as it was, as in "white space, case in 12% of texts"."""
+        kinds = [k for k in ("white space", "case", "look-alikes", "characters") if self.counts[k]]
+        share = 1 - self.counts["whole"] / len(self.texts)
+        return f"{', '.join(kinds)} in {_percent(share)} of texts" if kinds else ""
 
 
-def encoded(tok: Tokenizer, texts: list[str]) -> Encoded:
+def encoded(tok: Tokenizer, texts: list[str], group: str = "") -> Encoded:
     """Encode the texts, and decode them again to see what comes back."""
-    result, unknown = Encoded(texts, tok.encode(texts)), tok.unk_id
-    for text, ids in zip(map(_nfc, texts), result.ids, strict=True):
+    rows, unknown, counts = tok.encode(texts), tok.unk_id, Counter[str]()
+    for text, ids in zip(map(_nfc, texts), rows, strict=True):
         known = [i for i in ids if i != unknown]
-        back, inked = _nfc(tok.decode(known)), "".join(text.split())
-        lost = 0 if back == text else (Counter(inked) - Counter(back)).total()
-        result.counts.update(unknown=len(ids) - len(known), lost=lost, characters=len(inked))
-        result.counts["whole"] += back == text
-    return result
+        back = _nfc(tok.decode(known))
+        counts.update(unknown=len(ids) - len(known), inked=len("".join(text.split())))
+        if back == text:
+            counts["whole"] += 1
+        else:
+            lost = _folded(text) - _folded(back)
+            counts["lost"] += lost.total()
+            counts.update({_kind(c, lost) for c in Counter(text) - Counter(back) or " "})
+    loss = cause_of_loss(counts["lost"] / counts["inked"]) if counts["lost"] > 1 else ""
+    return Encoded(texts, rows, counts, f"{loss} in {group}" if loss and group else loss)
 
 
-def cause_of_loss(rates: Mapping[Any, Any]) -> str:
-    """Say how a row of `evaluate` loses text, or return "" if it loses none."""
-    shares = {
-        "unknown tokens": rates["unknown_rate"],
-        "of characters lost or changed": rates["lost_rate"],
-        "failed round trips": 1 - rates["round_trip_rate"],
-    }
-    causes = [f"{_percent(share)} {what}" for what, share in shares.items() if share]
-    only_spacing = causes and not (rates["unknown_rate"] or rates["lost_rate"])
-    return ", ".join(causes) + " (white space changes)" * bool(only_spacing)
+def _folded(text: str) -> Counter[str]:
+    """Count what a reader would miss. One sign may stand in for another, as " does for “."""
+    visible = regex.sub(r"[\s\p{Cc}\p{Cf}]", "", unicodedata.normalize("NFKC", text).casefold())
+    return Counter(regex.sub(r"[^\p{L}\p{M}\p{N}]", "*", visible))
 
 
-def loss_on(tok: Tokenizer, texts: list[str]) -> str:
-    """Say how a tokenizer loses some of these texts, or return ""."""
-    return cause_of_loss(encoded(tok, texts).rates)
+def _kind(character: str, lost: Counter[str]) -> str:
+    """Say what happened to a character that did not come back."""
+    if _folded(character) & lost:
+        return "characters"
+    if character.isspace():
+        return "white space"
+    return "case" if character.isupper() else "look-alikes"
+
+
+def cause_of_loss(lost_rate: float) -> str:
+    """Say how much text is lost, or return "" if it is too little to count."""
+    return f"{_percent(lost_rate)} of characters lost" if lost_rate > MOST_LOST else ""
 
 
 def worst_losses(table: pd.DataFrame) -> dict[str, tuple[str, str]]:
     """Return, for each tokenizer in a table that loses text, its worst language and the cause."""
-    if not {"tokenizer", "language", *_RATES} <= set(table):
+    if not {"tokenizer", "language", "lost_rate"} <= set(table):
         return {}
-    rows = table.sort_values(list(_RATES), ascending=[True, True, False]).to_dict("records")
-    return {r["tokenizer"]: (r["language"], cause) for r in rows if (cause := cause_of_loss(r))}
+    rows = table[table["lost_rate"] > MOST_LOST].sort_values("lost_rate").to_dict("records")
+    return {row["tokenizer"]: (row["language"], cause_of_loss(row["lost_rate"])) for row in rows}
 
 
 def _percent(share: float) -> str:
@@ -76,7 +88,3 @@ def _percent(share: float) -> str:
     if share < 0.001:
         return "under 0.1%"
     return "over 99%" if 0.99 < share < 1 else format(share, ".0%" if share >= 0.1 else ".1%")
-
-
-def _nfc(text: str) -> str:
-    return unicodedata.normalize("NFC", text)

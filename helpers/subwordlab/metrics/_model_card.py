@@ -43,11 +43,16 @@ class ModelCard:
         return ", ".join(f"{k}={spelt(v)}" for k, v in (self.settings or {}).items()) or None
 
 
-def model_card(name: str, tok: Tokenizer) -> ModelCard:
+def model_card(name: str, tok: Tokenizer, page: Path | None = None) -> ModelCard:
+    """In a `page`, which may be passed on, a file goes by its place beside it, or by its name."""
     model, record = model_of(tok), record_of(tok)
     library, module, call = _LIBRARIES[tok.library]
     meaning = f"{'Byte-level ' * model.byte_level}{_ALGORITHMS[tok.algorithm]}, in {library}"
-    source = model.hub_name or (tok.path and str(tok.path.absolute()))
+    path = tok.path and tok.path.absolute()
+    if path and page:
+        top = page.absolute().parent if path.is_relative_to(page.absolute().parent) else path.parent
+        path = path.relative_to(top)
+    source = model.hub_name or (path and str(path))
     load = corpus = settings = None
     if source:
         call = "Tokenizer.from_pretrained({})" if model.hub_name else call
@@ -66,7 +71,7 @@ def model_card(name: str, tok: Tokenizer) -> ModelCard:
             corpus += f", less {held['documents']:,} held out"
         usual = TrainConfig().model_dump(mode="json")
         settings = {"vocab_size": record["vocab_size"]["target"]} | {
-            key: value
+            key: Path(value).name if key == "parity" else value
             for key, value in given.items()
             if key in _ALWAYS or (key not in _NEVER and value != usual.get(key))
         }

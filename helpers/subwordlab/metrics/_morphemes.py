@@ -11,7 +11,7 @@ import pandas as pd
 from subwordlab._base import LANGUAGES, LabError, StrPath, read_file, shipped, warn
 from subwordlab.metrics._evaluate import blank_ids, cuts
 from subwordlab.metrics._inputs import Tokenizers, named_tokenizers, note_sizes
-from subwordlab.metrics._loss import loss_on
+from subwordlab.metrics._loss import encoded
 from subwordlab.tokenizer import Tokenizer, model_of
 
 Gold = list[tuple[str, set[int]]]  # each word, and the positions where a morpheme ends inside it
@@ -40,7 +40,7 @@ def morpheme_scores(
     note_sizes(named)
     words = [word for gold in lists.values() for word, _ in gold]
     for name, tok in named.items():
-        if loss := loss_on(tok, words):
+        if loss := encoded(tok, words).loss:
             warn(f"{name} loses some of these words, which skews its scores: {loss}.")
     return table
 
@@ -96,10 +96,10 @@ def _read(path: Path) -> list[list[str]]:
 def _scores(tok: Tokenizer, gold: Gold) -> dict[str, float]:
     # Score a word as it stands inside a sentence. GPT-2 and its kin add no space of their own.
     lead = "" if model_of(tok).adds_space else " "
-    encoded = tok.encode([lead + word for word, _ in gold])
-    blanks = blank_ids(tok, chain.from_iterable(encoded))
+    rows = tok.encode([lead + word for word, _ in gold])
+    blanks = blank_ids(tok, chain.from_iterable(rows))
     right = made = wanted = 0
-    for (word, boundaries), ids in zip(gold, encoded, strict=True):
+    for (word, boundaries), ids in zip(gold, rows, strict=True):
         places = [place - len(lead) for place in cuts(tok, lead + word, ids, blanks)]
         inside = [place for place in places if 0 < place < len(word)]
         right += len(boundaries.intersection(inside))

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from subwordlab._base import warn
+from subwordlab._base import language_name, warn
+from subwordlab.corpus import Sample
 from subwordlab.metrics._inputs import (
     Texts,
     Tokenizers,
@@ -14,7 +15,8 @@ from subwordlab.metrics._inputs import (
     note_sizes,
     sample_of,
 )
-from subwordlab.metrics._loss import Encoded, cause_of_loss, encoded
+from subwordlab.metrics._loss import Encoded, encoded
+from subwordlab.metrics._unseen import unseen
 from subwordlab.tokenizer import Tokenizer
 
 BEST, TIE, BEHIND, LOSES, UNRANKED = "best", "tie", "behind", "loses text", "no ranking"
@@ -29,15 +31,32 @@ def rank(tokenizers: Tokenizers, texts: Texts | Iterable[str]) -> pd.DataFrame:
     `gap_low` and `gap_high` bound that with 95% confidence, by a paired bootstrap over documents.
 
     `verdict` is "best", "tie" where the interval holds 0, or "behind". A tokenizer that "loses
-    text" never wins, and `loss` gives the cause. With too little text there is "no ranking".
+    text", over 1% of some group's characters, never wins, and `loss` says how much. One that only
+    normalises competes, and `changes` says what it changes. There is "no ranking" on too little
+    text, or on text that a model is known to have trained on.
     """
     named = named_tokenizers(tokenizers)
-    sample = sample_of(texts)
-    if not sample.can_rank:
-        warn(f"No ranking is possible on {sample}. Give ten different documents or more.")
+    sample, why = unseen(named, sample_of(texts))
+    if why := why or too_little(sample):
+        warn(f"No ranking is possible: {why}.")
     note_sizes(named)
-    results = {name: encoded(tok, sample.documents) for name, tok in named.items()}
-    return ranking(named, results, judge=sample.can_rank)
+    totals = {name: sum(by_group(tok, sample).values(), Encoded()) for name, tok in named.items()}
+    return ranking(named, totals, judge=not why)
+
+
+def too_little(sample: Sample) -> str:
+    """Say why a sample is too small to rank on, or return ""."""
+    if sample.can_rank:
+        return ""
+    return f"there is too little text, {sample}. Give ten different documents or more"
+
+
+def by_group(tok: Tokenizer, sample: Sample) -> dict[str, Encoded]:
+    """Encode each group apart, so that a loss in a small one is not hidden by a large one."""
+    return {
+        group: encoded(tok, texts, language_name(group) if len(sample.texts) > 1 else "")
+        for group, texts in sample.texts.items()
+    }
 
 
 def ranking(
@@ -52,8 +71,8 @@ def ranking(
         lengths.append(list(own.values()))
         row = {"tokenizer": name, "vocab_size": tok.vocab_size, "tokens": sum(lengths[-1])}
         blank = dict.fromkeys(("gap", "gap_low", "gap_high"), np.nan)
-        loss = cause_of_loss(results[name].rates)
-        rows.append({**row, **blank, "verdict": UNRANKED, "loss": loss})
+        loss, changes = results[name].loss, results[name].changes
+        rows.append({**row, **blank, "verdict": UNRANKED, "loss": loss, "changes": changes})
     table = pd.DataFrame(rows)
     lossy = table["loss"] != ""
     order = np.lexsort((table["tokens"], lossy)) if judge else np.arange(len(table))

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from subwordlab.tokenizer._huggingface import (
         BYTE_LETTERS,
         GPT2_PATTERN,
+        decoding_steps,
         normalizer_for,
         steps_of,
     )
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from subwordlab.tokenizer._pipeline import (
         BYTE_TOKENS,
         CHUNK_PATTERN,
+        ESCAPES,
+        FORMS,
         JOINERS,
         SPACE,
         SPECIAL_TOKENS,
@@ -25,12 +28,12 @@ if TYPE_CHECKING:
         chunk_pattern,
     )
     from subwordlab.tokenizer._sentencepiece import parse_model
+    from subwordlab.tokenizer._settings import WHISPER
     from subwordlab.tokenizer._variants import ALL_VARIANTS, VARIANTS, Variant
-    from subwordlab.tokenizer.export._folder import Unexportable
     from subwordlab.tokenizer.export._javascript import for_javascript
-    from subwordlab.tokenizer.export._tiktoken import write_tiktoken_folder
+    from subwordlab.tokenizer.export._tiktoken import tiktoken_files
     from subwordlab.tokenizer.export._tokenizer_json import convert
-    from subwordlab.tokenizer.export._transformers import write_transformers_folder
+    from subwordlab.tokenizer.export._transformers import transformers_files
 
 __all__ = ["Tokenizer", "load_tokenizer"]
 

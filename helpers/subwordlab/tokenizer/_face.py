@@ -192,22 +192,23 @@ class Tokenizer:
 
     def decode_stream(self, ids: Iterable[int], *, skip_special: bool = False) -> Iterator[str]:
         """Yield text as soon as it is whole, never half a character. It joins to `decode`'s."""
-        window: list[int] = []  # the last ids stay, since a first token may lose its space
-        old = told = 0  # how many of those ids are old, and how much of their text is yielded
-        text = ""
+        window: list[int] = []
+        text, told = "", 0  # the window's text, and how much of it is yielded
         for token_id in ids:
+            if skip_special and token_id in self.special_ids:
+                continue
             window.append(token_id)
-            text = self.decode(window, skip_special=skip_special)
-            whole = text.removesuffix("\ufffd")  # the next id may complete it
+            text = self.decode(window)
+            whole = text.removesuffix("\ufffd").removesuffix("\ufdd1")  # the next id may add to it
             if whole[told:]:
                 yield whole[told:]
                 told = len(whole)
-            if (
-                whole == text
-                and (own := self.decode(window[old:], skip_special=skip_special)).strip()
-            ):
-                window, text, told = window[old:], own, len(own)
-                old = len(window)
+            if len(window) > 24:
+                # The first ids stay, since a first token may lose its space, and the last ones,
+                # since they may hold part of a character.
+                del window[4:-8]
+                untold, text = len(text) - told, self.decode(window)
+                told = len(text) - untold
         if text[told:]:
             yield text[told:]
 
@@ -235,7 +236,7 @@ class Tokenizer:
         return transformers_tokenizer(self._model, self.name, chat)
 
     def to_tiktoken(self) -> "Encoding":
-        """Return a byte-level BPE as a `tiktoken.Encoding`, which does not normalise text."""
+        """Return a byte-level BPE as a `tiktoken.Encoding`."""
         return tiktoken_encoding(self._model, self.name)
 
     def _marker(self, role: str, wanted: bool) -> list[int]:

@@ -7,11 +7,11 @@ from operator import itemgetter
 from typing import Any
 
 import tokenizers
-from tokenizers import normalizers
+from tokenizers import decoders, normalizers
 
 from subwordlab._base import warn
 from subwordlab.tokenizer._model import Model
-from subwordlab.tokenizer._pipeline import BYTE_TOKENS, JOINERS, SPACE, TextRules
+from subwordlab.tokenizer._pipeline import BYTE_TOKENS, ESCAPES, JOINERS, SPACE, TextRules
 from subwordlab.tokenizer._spans import Span, spelt_at
 
 SPACE_MARKING: list[dict[str, Any]] = [
@@ -49,9 +49,11 @@ def steps_of(component: dict[str, Any] | None) -> list[dict[str, Any]]:
     return [step for part in inner for step in steps_of(part)]
 
 
-def normalizer_for(rules: TextRules) -> normalizers.Sequence:
+def normalizer_for(rules: TextRules) -> normalizers.Sequence | None:
     """Return the normaliser that applies `rules` and then marks the spaces, if they ask."""
-    steps = [getattr(normalizers, rules.form)()]
+    steps = [getattr(normalizers, rules.form)()] if rules.form else []
+    if rules.escapes:
+        steps += [normalizers.Replace(*pair) for pair in ESCAPES.items()]
     if rules.lowercase:
         steps.append(normalizers.Lowercase())
     if rules.strip_accents:
@@ -60,7 +62,15 @@ def normalizer_for(rules: TextRules) -> normalizers.Sequence:
         steps.append(normalizers.NFC())
     if rules.marks_spaces:
         steps += [normalizers.Prepend(SPACE), normalizers.Replace(" ", SPACE)]
-    return normalizers.Sequence(steps)
+    return normalizers.Sequence(steps) if steps else None
+
+
+def decoding_steps(rules: TextRules | None) -> list[decoders.Decoder]:
+    """Return the steps that turn pieces with `▁` and byte tokens back into text."""
+    steps = [decoders.Replace(SPACE, " "), decoders.ByteFallback(), decoders.Fuse()]
+    if rules and rules.escapes:
+        steps += [decoders.Replace(escape, c) for c, escape in reversed(ESCAPES.items())]
+    return steps
 
 
 def parse_json_model(description: str) -> tokenizers.Tokenizer:
@@ -92,12 +102,14 @@ class HuggingFaceModel(Model):
         model, cutters = spec["model"], steps_of(spec["pre_tokenizer"])
         self.algorithm = model["type"].lower().removesuffix("level")
         steps = [step["type"] for step in steps_of(spec["normalizer"])]
+        form = steps[0] if steps[:1] in (["NFC"], ["NFKC"]) else None
+        escapes = any(s.get("content") == ESCAPES[SPACE] for s in steps_of(spec["normalizer"]))
         our_rule = any(JOINERS in s.get("pattern", {}).get("Regex", "") for s in cutters)
         adds_space = "Prepend" in steps or any(s["type"] == "Metaspace" for s in cutters)
         self.byte_level = any(s["type"] == "ByteLevel" for s in cutters + steps_of(spec["decoder"]))
-        ours = our_rule and (adds_space or self.byte_level) and steps[:1] in (["NFC"], ["NFKC"])
-        changes = ("Lowercase" in steps, "StripAccents" in steps)
-        self.rules = TextRules(steps[0], *changes, marks_spaces=adds_space) if ours else None
+        ours = our_rule and (adds_space or self.byte_level)
+        changes = ("Lowercase" in steps, "StripAccents" in steps, escapes)
+        self.rules = TextRules(form, *changes, marks_spaces=adds_space) if ours else None
         self.word_prefix = model.get("continuing_subword_prefix") or ""
         self.word_suffix = model.get("end_of_word_suffix") or ""
         self._drops_unknown = self.algorithm == "bpe" and not (
@@ -138,11 +150,9 @@ class HuggingFaceModel(Model):
         encoding = self.native.encode(self.in_form(text), add_special_tokens=False)
         ids, spans = encoding.ids, encoding.offsets
         if self._drops_unknown:  # after a character that it drops, the library's spans lag behind
-            pieces = [
-                self.vocab[i].removeprefix(self.word_prefix).removesuffix(self.word_suffix)
-                for i in ids
-            ]
-            spans = spelt_at([piece.replace(SPACE, "") for piece in pieces], spans, text)
+            spans = spelt_at(
+                [self._without_affixes(i).replace(SPACE, "") for i in ids], spans, text
+            )
         if self.rules and ids and self.vocab[ids[0]] == SPACE:
             spans[0] = (0, 0)  # the added space is no part of the text
         # Unigram gives all the bytes of a run of unknown characters the span of the whole run.
@@ -176,7 +186,11 @@ class HuggingFaceModel(Model):
         return list(map(tuple, json.loads(self.native.to_str())["model"].get("merges", ())))
 
     def _piece_bytes(self, token_id: int) -> bytes:
-        piece, table = self.vocab[token_id], _BYTE_OF_LETTER
+        piece, table = self._without_affixes(token_id), _BYTE_OF_LETTER
         if self.byte_level and token_id not in self._added and set(piece) <= table.keys():
             return bytes(table[character] for character in piece)
-        return (piece.removeprefix(self.word_prefix) or piece).replace(SPACE, " ").encode()
+        return piece.replace(SPACE, " ").encode()
+
+    def _without_affixes(self, token_id: int) -> str:
+        piece = self.vocab[token_id]
+        return piece.removeprefix(self.word_prefix).removesuffix(self.word_suffix) or piece

@@ -12,7 +12,7 @@ import sentencepiece
 from subwordlab._base import LabError, StrPath, in_notebook, read_file, warn
 from subwordlab.tokenizer._face import Tokenizer, model_of, with_settings
 from subwordlab.tokenizer._huggingface import parse_json_model
-from subwordlab.tokenizer._settings import CONFIG, SETTINGS_FILES, settings_in
+from subwordlab.tokenizer._settings import CONFIG, MORE_TEMPLATES, SETTINGS_FILES, settings_in
 
 _MAIN = "tokenizer.json"
 _CONVERT = (
@@ -81,7 +81,7 @@ def _no_widgets() -> Iterator[None]:
 
 @_no_widgets()
 def _download(name: str) -> Path:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import hf_hub_download, snapshot_download
     from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
     try:
@@ -94,6 +94,8 @@ def _download(name: str) -> Path:
                     warn(
                         f"Cannot get the {file} of {name}, so its tokens' roles go by their names."
                     )
+        if any(path.parent.glob("*.jinja")):
+            snapshot_download(name, allow_patterns=MORE_TEMPLATES)
     except Exception as error:  # the client raises the errors of whichever HTTP library it uses
         raise LabError(
             f"Cannot load {name!r}: it is not a folder or file here, and the Hugging Face Hub gave "

@@ -1,14 +1,13 @@
 """What `Tokenizer` needs from each library, under the same names."""
 
 import re
-import unicodedata
 from abc import ABC, abstractmethod
 from functools import cached_property
 from itertools import groupby
 from typing import Any
 
 from subwordlab._base import warn
-from subwordlab.tokenizer._pipeline import SPACE, TextRules
+from subwordlab.tokenizer._pipeline import SPACE, TextRules, in_form
 from subwordlab.tokenizer._settings import Settings
 from subwordlab.tokenizer._spans import Span
 
@@ -72,6 +71,8 @@ class Model(ABC):
 
     def adopt(self, settings: Settings) -> None:
         """Take the roles from transformers' settings, and keep the rest for an export."""
+        if self.byte_level and self.roles["unk"] is None and "<|endoftext|>" in self.vocab:
+            settings = {"unk_token": "<|endoftext|>"} | settings  # GPT-2 leaves this to its class
         self.settings = settings
         for role in self.roles:
             token = settings.get(f"{role}_token", "")
@@ -87,7 +88,7 @@ class Model(ABC):
         Our files hold the form too, but SentencePiece's table cannot reorder marks, and Hugging
         Face's knows an older Unicode.
         """
-        return unicodedata.normalize(self.rules.form, text) if self.rules else text
+        return in_form(self.rules.form, text) if self.rules else text
 
     def token_bytes(self, token_id: int) -> bytes:
         """Return the byte that a fallback token names, or else the bytes of the piece."""

@@ -16,8 +16,22 @@ SPECIAL_TOKENS = ("<unk>", "<s>", "</s>", "<pad>")
 BYTE_TOKENS = tuple(f"<0x{byte:02X}>" for byte in range(256))
 JOINERS = "\u200c\u200d"
 
-Form = Literal["NFC", "NFKC"]
-SPM_NORMALIZER_NAMES: dict[str, Form] = {"subwordlab_nfc": "NFC", "subwordlab_nfkc": "NFKC"}
+# `▁` marks a space, so a literal one travels as the noncharacter U+FDD0. A text could hold that
+# too, so it travels as a pair. Replace in this order, and undo in the opposite one.
+ESCAPES = {"\ufdd1": "\ufdd1\ufdd3", "\ufdd0": "\ufdd1\ufdd2", SPACE: "\ufdd0"}
+
+Form = Literal["NFC", "NFKC"] | None
+FORMS: dict[str, Form] = {"nfc": "NFC", "nfkc": "NFKC", "none": None}
+
+
+def in_form(form: Form, text: str) -> str:
+    return unicodedata.normalize(form, text) if form else text
+
+
+def unescaped(text: str) -> str:
+    for character, escape in reversed(ESCAPES.items()):
+        text = text.replace(escape, character)
+    return text
 
 
 def chunk_pattern(symbols: Sequence[str] = ()) -> str:
@@ -41,11 +55,11 @@ SPACED_WORD_PATTERN = rf"{SPACE}[^\s{SPACE}]+"  # all that SentencePiece's word 
 WHITE_SPACE_RUN = r"\s+(?= \S)|\s+"  # it leaves its last space to what follows
 
 
-def byte_pattern(digits: int, *, across_words: bool = False) -> str:
+def byte_pattern(digits: int, *, across_words: bool = False, line_end: str = r"[\r\n]") -> str:
     """Return the byte-level rule. A word takes one sign before it, as in ` the` or `.append`."""
     word = rf"\p{{L}}[\p{{L}}\p{{M}}{JOINERS}]*"
     words = rf"[^\n\p{{L}}\p{{N}}]?{word}" + f"(?: {word})*" * across_words
-    return rf"{words}| ?\p{{N}}{{1,{digits}}}| ?[^\s\p{{L}}\p{{N}}]+\n*|{WHITE_SPACE_RUN}"
+    return rf"{words}| ?\p{{N}}{{1,{digits}}}| ?[^\s\p{{L}}\p{{N}}]+{line_end}*|{WHITE_SPACE_RUN}"
 
 
 @dataclass(frozen=True)
@@ -55,6 +69,7 @@ class TextRules:
     form: Form = "NFC"
     lowercase: bool = False
     strip_accents: bool = False
+    escapes: bool = True  # a literal `▁` is kept apart from the mark of a space
     symbols: tuple[str, ...] = ()
     pattern: str = CHUNK_PATTERN
     marks_spaces: bool = True  # or else white space stays as it is
@@ -62,10 +77,10 @@ class TextRules:
 
     def normalize(self, text: str) -> str:
         """Return a text as the normalisers leave it, before spaces are marked."""
-        text = unicodedata.normalize(self.form, text)
+        text = in_form(self.form, text)
         if self.lowercase:
             text = "".join(map(str.lower, text))
         if self.strip_accents:
             parts = unicodedata.normalize("NFD", text)
             text = "".join(c for c in parts if not unicodedata.category(c).startswith("M"))
-        return unicodedata.normalize("NFC", text)
+        return in_form(self.form and "NFC", text)

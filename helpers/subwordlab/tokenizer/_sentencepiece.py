@@ -13,7 +13,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from sentencepiece import SentencePieceProcessor
 
 from subwordlab.tokenizer._model import Model
-from subwordlab.tokenizer._pipeline import SPACE, SPM_NORMALIZER_NAMES, TextRules
+from subwordlab.tokenizer._pipeline import ESCAPES, FORMS, SPACE, TextRules, unescaped
 from subwordlab.tokenizer._spans import Span
 
 _BEYOND = 0x30000  # no later character combines or decomposes
@@ -43,6 +43,7 @@ _FIELDS = {
         "pieces": (1, "Piece[]"),
         "trainer_spec": (2, "TrainerSpec"),
         "normalizer_spec": (3, "NormalizerSpec"),
+        "denormalizer_spec": (5, "NormalizerSpec"),
     },
 }
 
@@ -53,12 +54,15 @@ class SentencePieceModel(Model):
     library = "spm"
 
     def __init__(self, native: SentencePieceProcessor) -> None:
-        self.native, self.file = native, parse_model(native.serialized_model_proto())
+        # A copy, since the caller's may be set to sample, or to add tokens around a text.
+        content = native.serialized_model_proto()
+        self.native, self.file = SentencePieceProcessor(model_proto=content), parse_model(content)
         self.algorithm = ALGORITHMS[self.file.trainer_spec.model_type]
-        form = SPM_NORMALIZER_NAMES.get(self.file.normalizer_spec.name)
+        maker, _, form = self.file.normalizer_spec.name.partition("_")
         # The file holds our rules as a compiled table, so ask what the table does.
         changes = ("A" not in native.normalize("A"), "é" not in native.normalize("é"))
-        self.rules = TextRules(form, *changes) if form else None
+        escapes = ESCAPES[SPACE] in native.normalize(SPACE)
+        self.rules = TextRules(FORMS[form], *changes, escapes) if maker == "subwordlab" else None
         self.vocab = [piece.piece for piece in self.file.pieces]
         self.scores = [piece.score for piece in self.file.pieces]
         found = {role: getattr(native, f"{role}_id")() for role in ("unk", "bos", "eos", "pad")}
@@ -89,8 +93,8 @@ class SentencePieceModel(Model):
         if self.special_ids.isdisjoint(ids):
             return self.native.decode(ids)
         # The library hides control tokens and draws the unknown one as ⁇. Spell them instead.
-        content = b"".join(map(self.token_bytes, ids))
-        return content.decode(errors="replace").removeprefix(" ")
+        text = b"".join(map(self.token_bytes, ids)).decode(errors="replace").removeprefix(" ")
+        return unescaped(text) if self.rules and self.rules.escapes else text
 
     def chunks(self, text: str) -> list[str]:
         return [self.native.normalize(text).replace(" ", SPACE)]

@@ -13,10 +13,13 @@ CONFIG, _OLD_ROLES, _TEMPLATE = SETTINGS_FILES = (
     "special_tokens_map.json",
     "chat_template.jinja",
 )
+MORE_TEMPLATES = "additional_chat_templates/*.jinja"
+WHISPER = "<|startoftranscript|>"  # only that family has this token
 _ROLES = [f"{role}_token" for role in ("unk", "bos", "eos", "pad", "sep", "cls", "mask")]
 _OTHERS = [
     *("chat_template", "model_max_length", "model_input_names", "padding_side", "truncation_side"),
-    *("split_special_tokens", "clean_up_tokenization_spaces"),
+    *("split_special_tokens", "clean_up_tokenization_spaces", "add_prefix_space"),
+    *("language", "task", "predict_timestamps", "processor_class"),  # Whisper's
 ]
 
 
@@ -24,10 +27,16 @@ def settings_in(folder: Path) -> Settings | None:
     """Return the settings in a model's folder, or None if it has no file of them."""
     files = [folder / name for name in (_OLD_ROLES, CONFIG, _TEMPLATE) if (folder / name).is_file()]
     found: Settings = {}
+    templates = {}
+    files += sorted(folder.glob(MORE_TEMPLATES))
     for file in files:
         try:
             text = read_file(file).decode("utf-8-sig")
-            given = {"chat_template": text} if file.name == _TEMPLATE else json.loads(text)
+            if file.suffix == ".jinja":
+                templates["default" if file.name == _TEMPLATE else file.stem] = text
+                given = {"chat_template": text if list(templates) == ["default"] else templates}
+            else:
+                given = json.loads(text)
             found |= {k: v for k, v in _kept(given).items() if v is not None or k not in found}
         except (ValueError, TypeError, KeyError) as error:
             raise LabError(
@@ -44,4 +53,6 @@ def settings_of(fast: Any) -> Settings:
 
 def _kept(given: Settings) -> Settings:
     kept = {name: value for name, value in dict(given).items() if name in _ROLES + _OTHERS}
+    if isinstance(named := kept.get("chat_template"), dict):  # a file holds several as a list
+        kept["chat_template"] = [{"name": name, "template": text} for name, text in named.items()]
     return kept | {r: kept[r]["content"] for r in _ROLES if isinstance(kept.get(r), dict)}

@@ -3,14 +3,14 @@
 import unicodedata
 from functools import partial
 
-from subwordlab.tokenizer._pipeline import Form
+from subwordlab.tokenizer._pipeline import Form, in_form
 
 Span = tuple[int, int]
 
 
 def _origins(text: str, form: Form) -> list[Span]:
     """For each character of the normal form, return the stretch of `text` that it came from."""
-    normalize = partial(unicodedata.normalize, form)
+    normalize = partial(in_form, form)
     origins: list[Span] = []
     start = 0
     for end in range(1, len(text) + 1):
@@ -31,7 +31,7 @@ def _origins(text: str, form: Form) -> list[Span]:
 
 def into_original(spans: list[Span], text: str, form: Form) -> list[Span]:
     """Turn spans into the normal form of `text` into spans into `text` itself."""
-    if unicodedata.is_normalized(form, text):
+    if in_form(form, text) == text:
         return spans
     origins = [*_origins(text, form), (len(text), len(text))]
     return [

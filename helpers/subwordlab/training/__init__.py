@@ -9,9 +9,10 @@ if TYPE_CHECKING:
     from subwordlab.training._descriptions import DESCRIPTIONS
     from subwordlab.training._embeddings import grow_embeddings
     from subwordlab.training._extend import extend
-    from subwordlab.training._heldout import heldout_file, load_heldout, read_heldout
+    from subwordlab.training._heldout import load_heldout, shared_heldout
     from subwordlab.training._quick import train_quickly
-    from subwordlab.training._run_folder import load_records, load_tokenizers, record_of
+    from subwordlab.training._run_folder import load_records, load_tokenizers, origin_of, record_of
+    from subwordlab.training._seen import hashes_of, seen_in
     from subwordlab.training._train import train
     from subwordlab.training._trial import train_and_try
 

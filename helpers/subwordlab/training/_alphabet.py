@@ -16,7 +16,7 @@ from subwordlab.training._child import LONGEST_CHUNK
 USUAL_COVERAGE = 0.9995
 _LETTERS_PER_SCRIPT = 100
 _LETTERS = r"[\p{L}\p{M}]{0,8}"
-_RESERVED = "\u2585"  # SentencePiece drops every line that holds it
+_RESERVED = "\u2585\ufdd0-\ufdd3"  # SentencePiece drops every line with the first; then `ESCAPES`
 
 
 def count_characters(counts: Counts) -> pl.DataFrame:

@@ -16,6 +16,7 @@ from subwordlab.tokenizer import (
     ALL_VARIANTS,
     BYTE_TOKENS,
     CHUNK_PATTERN,
+    FORMS,
     SPACE,
     SPECIAL_TOKENS,
     VARIANTS,
@@ -53,13 +54,14 @@ class TrainConfig(BaseModel):
     weights: dict[str, Weight] | Literal["equal"] | None = _setting("weights", None)
     parity: str | None = _setting("parity", None)
     fingerprint: str | None = _setting("fingerprint", None)
+    pipeline: int = _setting("pipeline", 2, ge=1, le=2)
 
     name: str | None = _setting("name", None)
     out: str | None = _setting("out", None)
     variants: tuple[str, ...] = _setting("variants", VARIANTS, min_length=1)
     vocab_size: int | None = _setting("vocab_size", None, gt=0, le=5_000_000)
 
-    normalization: Literal["nfc", "nfkc"] = _setting("normalization", "nfc")
+    normalization: Literal["none", "nfc", "nfkc"] | None = _setting("normalization", None)
     lowercase: bool = _setting("lowercase", False)
     strip_accents: bool = _setting("strip_accents", False)
     byte_fallback: bool = _setting("byte_fallback", True)
@@ -203,6 +205,8 @@ class TrainConfig(BaseModel):
                     f"The special token {token!r} could be learnt as an ordinary piece. "
                     "Put a word in brackets, like '<mask>'."
                 )
+        if self.normalization == "none" and (self.lowercase or self.strip_accents):
+            raise LabError("lowercase and strip_accents normalise. Leave out normalization none.")
         for symbol in self.user_defined_symbols:
             if text_rules(self).normalize(symbol) != symbol:
                 raise LabError(
@@ -282,7 +286,8 @@ def settings_of(config: TrainConfig, variant: Variant) -> dict[str, Any]:
     unused = ["digits", "superwords"] * (not variant.byte_level)
     unused += ["parity"] * (not variant.can_seek_parity) + ["out", "fingerprint"]
     defaults = {name: TrainConfig.model_fields[name].default for name in unused}
-    return config.model_dump(mode="json") | defaults
+    form = {"normalization": str(rules_of(config, variant).form).lower()}
+    return config.model_dump(mode="json") | defaults | form
 
 
 def extra_special_tokens(config: TrainConfig) -> list[str]:
@@ -293,18 +298,25 @@ def extra_special_tokens(config: TrainConfig) -> list[str]:
 def text_rules(config: TrainConfig) -> TextRules:
     """Return the settings that decide which chunks a text gives."""
     return TextRules(
-        "NFKC" if config.normalization == "nfkc" else "NFC",
+        FORMS[config.normalization or "nfc"],
         config.lowercase,
         config.strip_accents,
+        config.pipeline > 1,
         config.user_defined_symbols,
     )
 
 
 def rules_of(config: TrainConfig, variant: Variant, *, across_words: bool = False) -> TextRules:
     """Return the rules of one variant."""
+    rules = text_rules(config)
     if not variant.byte_level:
-        return replace(text_rules(config), pattern=variant.pattern)
-    pattern = byte_pattern(config.digits, across_words=across_words)
+        return replace(rules, pattern=variant.pattern)
+    line_end = r"[\r\n]" if config.pipeline > 1 else r"\n"
     return replace(
-        text_rules(config), pattern=pattern, marks_spaces=False, across_words=across_words
+        rules,
+        form=rules.form if config.normalization or rules.lowercase or rules.strip_accents else None,
+        escapes=False,
+        pattern=byte_pattern(config.digits, across_words=across_words, line_end=line_end),
+        marks_spaces=False,
+        across_words=across_words,
     )

@@ -14,8 +14,8 @@ DESCRIPTIONS = {
     "header": "Whether a CSV or TSV file has a header; by default that is judged from its rows.",
     "columns": "Names for the columns of a table with no header.",
     "whole_files": (
-        "Keep the line ends and blank lines of plain text; by default only to train or extend a "
-        "byte-level model."
+        "Keep line ends and blank lines as they are; by default only to compare, and to train or "
+        "extend a byte-level model."
     ),
     "sample": "The seeded share of the sentences to train on; with `whole_files`, of documents.",
     "holdout": (
@@ -35,6 +35,10 @@ DESCRIPTIONS = {
         "it needs `group_by`."
     ),
     "fingerprint": "A record sets this hash of its corpus, so that other text gets a warning.",
+    "pipeline": (
+        "An older record sets this to 1, which trains its model again as it was: with LF for CRLF, "
+        "a space for a literal `▁`, and special tokens read as text."
+    ),
     "name": "The start of each model's file name; by default the corpus's name.",
     "out": "The run folder; by default `tokenizers/NAME` in the workspace.",
     "variants": "The models to train, each an algorithm in a library, such as `unigram_spm`.",
@@ -42,7 +46,10 @@ DESCRIPTIONS = {
         "The most ids, with the special and byte tokens; by default one size that every subword "
         "variant reaches, 30,000 at most."
     ),
-    "normalization": "`nfc`, or `nfkc`, which also rewrites look-alikes such as `m²` to `m2`.",
+    "normalization": (
+        "`none`, `nfc`, or `nfkc`, which also rewrites look-alikes such as `m²` to `m2`; by "
+        "default `none` for byte-level BPE and `nfc` for the others."
+    ),
     "lowercase": "Put the text in lower case, by no language's own rules; it warns of Turkish.",
     "strip_accents": "Delete every combining mark; it warns if vowel signs are among them.",
     "byte_fallback": (
@@ -53,7 +60,10 @@ DESCRIPTIONS = {
         "The share of the text that the alphabet covers; by default 0.9995, plus the 100 commonest "
         "letters of every script."
     ),
-    "special_tokens": "More special tokens, such as `<mask>`; text never encodes to them.",
+    "special_tokens": (
+        "More special tokens, such as `<mask>`; text never encodes to them, and in the corpus one "
+        "ends a document."
+    ),
     "user_defined_symbols": "Strings that always encode to one token; not for byte-level BPE.",
     "min_frequency": "Word models leave out words that occur fewer times than this.",
     "digits": "The most digits in a byte-level token: 3 or 1.",

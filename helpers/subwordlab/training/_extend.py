@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -11,32 +10,40 @@ from subwordlab._base import (
     LabError,
     StrPath,
     __version__,
+    check_folder,
     display_path,
+    kind_of,
     language_name,
     note,
     require_count,
     suggest,
     warn,
     workspace,
-    write_text,
+    write_folder,
 )
-from subwordlab.corpus import Sample, Shards, is_of_script, main_script, starter_sentences
+from subwordlab.corpus import is_of_script, main_script, starter_sentences
 from subwordlab.corpus.reading import READING_OPTIONS, Corpus, as_sources
 from subwordlab.tokenizer import (
     Tokenizer,
     as_tokenizer,
     load_tokenizer,
     model_of,
+    transformers_files,
     with_settings,
-    write_transformers_folder,
 )
 from subwordlab.training._config import TrainConfig, plain_name
 from subwordlab.training._growing import check_base, grow
-from subwordlab.training._heldout import MOST_BYTES, USUAL_SHARE, set_aside
-from subwordlab.training._run_folder import FORMAT, Record, load_tokenizers, saved_models
-from subwordlab.training._train import Spooled, name_of, require_corpus, spooled
+from subwordlab.training._heldout import private_folder
+from subwordlab.training._run_folder import EXTENSION_RECORD, FORMAT, Record, load_tokenizers
+from subwordlab.training._seen import seen_in
+from subwordlab.training._train import (
+    holding_out,
+    kept_in_workspace,
+    name_of,
+    require_corpus,
+    spooled,
+)
 
-_RECORD = "extension.json"
 _OPTIONS = (*READING_OPTIONS, "group_by")
 
 
@@ -57,46 +64,47 @@ def extend(
     for option in reading.keys() - _OPTIONS:
         raise LabError(f"extend has no option {option!r}. {suggest(option, _OPTIONS)}")
     require_corpus(corpus)
-    old = as_tokenizer(_sole_bpe(base) if _is_run_folder(base) else base)
+    is_run = isinstance(base, str | Path) and kind_of(Path(base).expanduser()) == "run"
+    old = as_tokenizer(_sole_bpe(base) if is_run else base)
     check_base(old)
     sources = as_sources(corpus)
     places = list(map(str, sources or ()))
     name = plain_name(f"{old.name.rpartition('/')[2]}_{name_of(places)}")
     folder = Path(out or workspace() / "tokenizers" / name).expanduser()
-    _check_folder(folder, old)
+    check_folder(folder, "extension", old.path)
     reading.setdefault("whole_files", model_of(old).byte_level)
     config = TrainConfig(corpus=places, name=name, out=folder, method="stock", **reading)
-    with spooled(config, None if sources else corpus, watch=True) as read:
-        shards, sample, facts = _hold_out(read)
-        growth = grow(old, shards, int(new_tokens), config.seed, read.work)
+    with spooled(config, None if sources else corpus, watch=True, base=old) as read:
+        rest = holding_out(read)
+        if not (held := rest.held.texts if rest.held else {}):
+            rest = read
+            warn("No saving is given: there is too little to hold out, or every line recurs.")
+        facts = {key: read.facts["corpus"][key] for key in ("fingerprint", "bytes", "read")}
+        facts |= kept_in_workspace(rest)
+        growth = grow(old, rest.shards, int(new_tokens), config.seed, read.work)
     new = with_settings(growth.native, name, None, model_of(old).settings)
     if not (added := new.vocab_size - old.vocab_size):
         raise LabError(f"The corpus gives {old.name} no new token. Give more text.")
     if added < new_tokens:
         warn(f"Added {added:,} tokens, not {new_tokens:,}: the corpus gives no more.")
-    kind = "held out" if "heldout" in facts else "training text"
-    texts = {f"{group}, {kind}": own for group, own in sample.texts.items()}
-    texts |= _general_texts(growth.script if growth.script_is_new else "")
+    texts = {f"{group}, held out": own for group, own in held.items()}
+    texts |= _general_texts(growth.script if growth.script_is_new else "", facts["trained"])
     record = {
         "format": FORMAT,
-        "base": model_of(old).hub_name or str(old.path.absolute() if old.path else old.name),
+        "base": model_of(old).hub_name or old.name,
         "vocab_size": {"base": old.vocab_size, "asked": int(new_tokens), "added": added},
         **{key: value for key, value in vars(growth).items() if key != "native"},
-        "settings": read.config.model_dump(mode="json", include={"corpus", *_OPTIONS}),
+        "settings": read.config.model_dump(mode="json", include=set(_OPTIONS))
+        | {"corpus": [Path(place).name for place in places]},
         "corpus": facts,
         "comparison": [_compared(old, new, label, own) for label, own in texts.items()],
         "versions": {"subwordlab": __version__, "tokenizers": version("tokenizers")},
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
     }
-    write_transformers_folder(model_of(new), name, folder)
-    write_text(folder / _RECORD, json.dumps(record, indent=2, ensure_ascii=False) + "\n")
+    files = {EXTENSION_RECORD: f"{json.dumps(record, indent=2, ensure_ascii=False)}\n".encode()}
+    write_folder(folder, "extension", files | transformers_files(model_of(new), name))
     _tell(old.name, record)
     note(f"The tokenizer and its record are in {display_path(folder)}.")
     return load_tokenizer(folder)
-
-
-def _is_run_folder(place: object) -> bool:
-    return isinstance(place, str | Path) and bool(saved_models(Path(place).expanduser()))
 
 
 def _sole_bpe(run_dir: Any) -> Tokenizer:
@@ -108,32 +116,16 @@ def _sole_bpe(run_dir: Any) -> Tokenizer:
     return (bpes or models)[0]
 
 
-def _check_folder(folder: Path, base: Tokenizer) -> None:
-    file = folder / "tokenizer.json"
-    if base.path and base.path.resolve() == file.resolve():
-        raise LabError(f"The result would overwrite its base, {file}. Choose another out.")
-    if (file.exists() and not (folder / _RECORD).exists()) or _is_run_folder(folder):
-        raise LabError(f"{folder} holds another tokenizer. Choose another out.")
-
-
-def _hold_out(read: Spooled) -> tuple[Shards, Sample, Record]:
-    """Return the text to learn from, the text to compare on, and what the record says of them."""
-    held = read.sampler.draw(USUAL_SHARE, MOST_BYTES)
-    if not held.texts:
-        warn("There is too little text to hold any out, so the comparison flatters.")
-        return read.shards, read.sampler.draw(1, MOST_BYTES), read.facts["corpus"]
-    shards, heldout = set_aside(held, read.shards, read.config, read.folder)
-    return shards, held, read.facts["corpus"] | {"heldout": heldout}
-
-
-def _general_texts(script: str) -> dict[str, list[str]]:
-    """Return the starter corpus, less sentences of other scripts that quote the new one."""
+def _general_texts(script: str, trained: str) -> dict[str, list[str]]:
+    """Return the starter corpus, less what was trained on, and other scripts' quotes of the new."""
     texts = {}
     for language, sentences in starter_sentences().items():
         characters = Counter("".join(sentences))
         is_other = main_script(characters.items()) != script
         quoted = {c for c in characters if is_other and is_of_script(c, script)}
-        texts[f"{language_name(language)}, general"] = list(filter(quoted.isdisjoint, sentences))
+        seen = seen_in(private_folder() / trained, sentences)
+        if kept := [text for text in sentences if quoted.isdisjoint(text) and text not in seen]:
+            texts[f"{language_name(language)}, general"] = kept
     return texts
 
 
@@ -164,7 +156,7 @@ def _tell(base: str, record: Record) -> None:
     if signs := record["shared_signs"]:
         warn(f"These begin with {script}'s bytes, and get other ids too: {' '.join(signs[:40])}")
     rows = record["comparison"]
-    width = max(len(row["text"]) for row in rows)
+    width = max((len(row["text"]) for row in rows), default=0)
     lines = [f"{'tokens':<{width}} {'before':>10} {'after':>10} {'change':>7}"]
     lines += [
         f"{row['text']:<{width}} {row['before']:>10,} {row['after']:>10,} "

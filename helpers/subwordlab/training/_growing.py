@@ -19,6 +19,7 @@ from subwordlab.corpus import Shards, by_count, count_shards, is_of_script, main
 from subwordlab.tokenizer import (
     BYTE_LETTERS,
     SPACE,
+    WHISPER,
     TextRules,
     Tokenizer,
     chunk_pattern,
@@ -86,7 +87,7 @@ def grow(base: Tokenizer, shards: Shards, number: int, seed: int, work: Path) ->
         native = _with_pieces(native, letters, [])
         words = spelt(words, "".join(piece for piece in native.get_vocab() if len(piece) == 1))
     else:
-        native, mended = _mended(base.name, native, script, own)
+        native, mended = _mended(base, native, script, own)
         words = _in_chunks(native, words)
     tokens = cut_by(native.model, words["word"].to_list())
     cut: Words = list(zip(tokens, words["count"], strict=True))
@@ -136,12 +137,15 @@ def _is_new(base: Tokenizer, own: str) -> bool:
 
 
 def _mended(
-    name: str, native: tokenizers.Tokenizer, script: str, own: str
+    base: Tokenizer, native: tokenizers.Tokenizer, script: str, own: str
 ) -> tuple[tokenizers.Tokenizer, bool]:
     letter, mark = (next(filter(test, own), "") for test in (str.isalpha, is_mark))
     if not (mark and cuts(native, word := letter + mark + letter)):
         return native, False
-    fault = f"The split pattern of {name} cuts {script} words at their marks"
+    fault = f"The split pattern of {base.name} cuts {script} words at their marks"
+    if WHISPER in base.vocab:
+        warn(f"{fault}. It stays, since Whisper's own class sets the language and this pattern.")
+        return native, False
     if cuts(mended := keeping_marks(native, script), word):
         warn(f"{fault}. It has a form that cannot be mended, so no new token spans a mark.")
         return native, False

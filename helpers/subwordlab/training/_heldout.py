@@ -1,66 +1,121 @@
-"""Keep some documents from the trainers, so that the models can be scored on unseen text."""
+"""Keep some documents from the trainers, so that the models can be scored on unseen text.
+
+They stay in the workspace's folder `heldout`, and never beside a model, which may be published.
+"""
 
 import json
+import os
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
 import xxhash
 
-from subwordlab._base import LabError, StrPath, read_file, warn, write_text
-from subwordlab.corpus import Sample, Sampler, Shards, split_sentences
-from subwordlab.tokenizer import Tokenizer
+from subwordlab._base import (
+    LabError,
+    StrPath,
+    display_path,
+    kind_of,
+    note,
+    read_file,
+    warn,
+    workspace,
+    write_text,
+)
+from subwordlab.corpus import Sample, Shards, split_sentences
+from subwordlab.tokenizer import Tokenizer, load_tokenizer
 from subwordlab.training._config import TrainConfig
-from subwordlab.training._run_folder import Record, load_tokenizers, record_of
+from subwordlab.training._run_folder import Record, corpus_of, load_tokenizers
 
 USUAL_SHARE = 0.1
 MOST_BYTES = 300_000  # more text would hardly narrow the intervals
 LONGEST_KB = MOST_BYTES // 5000  # a draw passes over a document that would be a fifth of it
+_SHORT_LINE = 15  # bytes; a line as short, such as `else:`, recurs in any new text too
 
 
-def draw_heldout(sampler: Sampler, share: float) -> Sample:
-    """Return the documents to hold out, and name the groups that have none among them."""
-    held = sampler.draw(share, MOST_BYTES)
-    if held.missing and held.texts:
+def private_folder() -> Path:
+    return workspace() / "heldout"
+
+
+def private_file(name: str, tok: Tokenizer) -> Path | None:
+    """Find a file that a model's record names: in this workspace, or in one around the model."""
+    places = [private_folder()]
+    for folder in (tok.path or Path()).absolute().parents:
+        places += [folder, folder / "heldout", folder / "workspace" / "heldout"]
+    return next(filter(os.path.isfile, (place / Path(name).name for place in places)), None)
+
+
+def move_older_text(folder: Path) -> None:
+    """Take out of a run folder the held-out text that the first releases kept there."""
+    for pattern in ("*_heldout_????????.jsonl", ".heldout/*.jsonl"):
+        for path in folder.glob(pattern):
+            write_text(private_folder() / path.name, read_file(path).decode())
+            path.unlink()
+
+
+def set_aside(held: Sample, shards: Shards, config: TrainConfig) -> tuple[Shards, Sample]:
+    """Return the corpus less the held documents, and those less the lines that it repeats."""
+    texts = held.documents
+    if config.sample < 1 and not config.whole_files:  # then the shards hold sentences
+        texts = [sentence for text in texts for sentence in split_sentences(text)]
+    copies = {unicodedata.normalize(form, t) for t in texts for form in ("NFC", "NFD")}
+    rest, repeated = shards.without({text.strip() for text in copies.union(texts)})
+    if not rest.size:
+        return shards, Sample({}, missing=tuple(held.texts))
+    return rest, _without_lines(
+        held, {_plain(r) for r in repeated if len(r.encode()) > _SHORT_LINE}
+    )
+
+
+def store(held: Sample, corpus_name: str | None) -> Record:
+    """Write held-out documents to the workspace, and return what a record says of them."""
+    rows = ({"corpus": group, "text": text} for group in held.texts for text in held.texts[group])
+    content = "".join(f"{json.dumps(row, ensure_ascii=False)}\n" for row in rows)
+    name = f"{corpus_name}_heldout_{xxhash.xxh32_hexdigest(content.encode())}.jsonl"
+    path = write_text(private_folder() / name, content)
+    note(f"Holding out {held}, in {display_path(path)}.")
+    if held.missing:
         warn(left_out(held))
-    return held
+    return {"file": name, "documents": len(held.documents), "bytes": held.size}
+
+
+def _plain(line: str) -> str:
+    return unicodedata.normalize("NFC", line.strip())
+
+
+def _without_lines(held: Sample, lines: set[str]) -> Sample:
+    texts = {}
+    for group, documents in held.texts.items():
+        kept = ("\n".join(x for x in d.split("\n") if _plain(x) not in lines) for d in documents)
+        if own := list(filter(str.strip, kept)):
+            texts[group] = own
+    emptied = [group for group in held.texts if group not in texts]
+    return replace(held, texts=texts, missing=(*held.missing, *emptied))
 
 
 def left_out(held: Sample) -> str:
     return (
         f"Nothing is held out of {', '.join(held.missing)}: that takes two different documents, "
-        f"one of them under {LONGEST_KB} KB."
+        f"one of them under {LONGEST_KB} KB and with lines that no other repeats."
     )
 
 
-def set_aside(
-    held: Sample, shards: Shards, config: TrainConfig, folder: Path
-) -> tuple[Shards, Record]:
-    """Move the documents from the shards to a file. Return the rest, and what a record says."""
-    texts = held.documents
-    if config.sample < 1 and not config.whole_files:  # then the shards hold sentences
-        texts = [sentence for text in texts for sentence in split_sentences(text)]
-    copies = {unicodedata.normalize(form, t) for t in texts for form in ("NFC", "NFD")}
-    rest = shards.without({text.strip() for text in copies.union(texts)})
-    if not rest.size:
-        raise LabError("Holding out leaves nothing to train on. Lower holdout, or make it 0.")
-    content = held.as_json_lines()
-    name = f"{config.name}_heldout_{xxhash.xxh32_hexdigest(content.encode())}.jsonl"
-    write_text(folder / name, content)
-    return rest, {"file": name, "documents": len(held.documents), "bytes": held.size}
-
-
-def heldout_file(tokenizers: dict[str, Tokenizer]) -> Path | None:
-    """Return a file of documents that were held out from every one of these models."""
-    files = {}
+def shared_heldout(tokenizers: dict[str, Tokenizer]) -> dict[str, list[str]] | None:
+    """Return the documents that were held out from every one of these models, if any were."""
+    found = {}
     for tok in tokenizers.values():
-        held = (record_of(tok) or {"corpus": {}})["corpus"].get("heldout")
-        if not (held and tok.path):
+        if not (held := corpus_of(tok).get("heldout")):
             return None
-        files[held["file"].rpartition("_")[2]] = tok.path.with_name(Path(held["file"]).name)
-    return files.popitem()[1] if len(files) == 1 else None
-
-
-def read_heldout(path: Path) -> dict[str, list[str]]:
+        found[held["file"].rpartition("_")[2]] = held["file"], tok
+    if len(found) > 1:
+        return None
+    ((name, tok),) = found.values()
+    if not (path := private_file(name, tok)):
+        raise LabError(
+            f"The held-out text is not on this machine, or not in this workspace: there is no "
+            f"{private_folder() / name}. Copy it from the workspace where the models were trained, "
+            "or score on other text (for compare, --corpus)."
+        )
     texts: dict[str, list[str]] = {}
     try:
         for row in map(json.loads, read_file(path).splitlines()):
@@ -71,10 +126,12 @@ def read_heldout(path: Path) -> dict[str, list[str]]:
 
 
 def load_heldout(run_dir: StrPath) -> dict[str, list[str]]:
-    """Return {group: documents}: the text that a run's models were not trained on."""
-    if (path := heldout_file(load_tokenizers(run_dir))) is None:
+    """Return {group: documents}: the text that a run's models, or an extension, never saw."""
+    is_extension = kind_of(Path(run_dir).expanduser()) == "extension"
+    models = {"": load_tokenizer(run_dir)} if is_extension else load_tokenizers(run_dir)
+    if (texts := shared_heldout(models)) is None:
         raise LabError(
             f"No text was held out from all the models in {run_dir}. "
             "Train them together with swl.train(..., holdout=0.1)."
         )
-    return read_heldout(path)
+    return texts

@@ -6,7 +6,13 @@ from typing import Any
 
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 
-from subwordlab.tokenizer import SPACE, SPECIAL_TOKENS, chunk_pattern, normalizer_for
+from subwordlab.tokenizer import (
+    SPACE,
+    SPECIAL_TOKENS,
+    chunk_pattern,
+    decoding_steps,
+    normalizer_for,
+)
 from subwordlab.training._child import LONGEST_PIECE, MARKERS, Job, exact_score
 from subwordlab.training._continuing import Merge
 
@@ -21,7 +27,7 @@ def train_model(job: Job) -> bytes:
     tokenizer.pre_tokenizer = pre_tokenizers.Split(
         Regex(chunk_pattern(job.rules.symbols)), "isolated"
     )
-    steps = [decoders.Replace(SPACE, " "), decoders.ByteFallback(), decoders.Fuse()]
+    steps = decoding_steps(job.rules)
     if job.variant.algorithm == "wordpiece":
         steps.insert(0, decoders.Replace(Regex("^##(?=.)"), ""))
     tokenizer.decoder = decoders.Sequence([*steps, decoders.Strip(" ", 1, 0)])

@@ -179,7 +179,8 @@ class Run:
         """A hash of all that shapes a model, but for its size."""
         names = _SHAPING_SETTINGS | ({"min_frequency"} if variant.algorithm == "word" else set())
         names |= {"digits", "superwords"} if variant.byte_level else set()
-        settings = self._config.model_dump(include=names)
+        names |= {"pipeline"} if self._config.pipeline > 1 else set()  # older keys lack it
+        settings = {name: settings_of(self._config, variant)[name] for name in names}
         facts: list[object] = [variant.name, self._config.name, self._shards.fingerprint, settings]
         facts += self._shares.facts(variant)
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:32]

@@ -6,30 +6,28 @@ the plain file name, and earlier ones are numbered.
 
 import hashlib
 import json
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from subwordlab._base import (
     LabError,
     StrPath,
-    atomic_path,
+    check_folder,
+    numbered,
     read_file,
-    scratch_for,
     warn,
+    write_folder,
     write_text,
     writing_to,
 )
 from subwordlab.tokenizer import ALL_VARIANTS, Tokenizer, load_tokenizer
 
 FORMAT = 1
+EXTENSION_RECORD = "extension.json"
 Record = dict[str, Any]
 
 _REQUIRED = {
@@ -89,6 +87,7 @@ def settings_to_repeat(record: Record) -> dict[str, Any]:
         "method": record["method"],
         "fingerprint": record["corpus"].get("fingerprint"),
         "holdout": record["settings"].get("holdout") or 0,
+        "pipeline": record["settings"].get("pipeline", 1),
         "scheduler": None,
     }
     variant = ALL_VARIANTS.get(record["variant"])
@@ -175,7 +174,7 @@ def load_records(run_dir: StrPath) -> dict[str, Record]:
 
 
 def record_of(tokenizer: Tokenizer) -> Record | None:
-    """Return the record beside a model's file, if it has one that still describes it."""
+    """Return the record beside a run's model, if it has one that still describes it."""
     if tokenizer.path is None:
         return None
     folder, stem = tokenizer.path.parent, tokenizer.path.stem
@@ -186,57 +185,52 @@ def record_of(tokenizer: Tokenizer) -> Record | None:
     return None
 
 
+def origin_of(tokenizer: Tokenizer) -> Record:
+    """Return the record of a run's model or of an extension, and for any other model {}."""
+    if tokenizer.path and tokenizer.path.name == "tokenizer.json":
+        with suppress(OSError, ValueError):
+            return json.loads(tokenizer.path.with_name(EXTENSION_RECORD).read_bytes())
+    return record_of(tokenizer) or {}
+
+
+def corpus_of(tokenizer: Tokenizer) -> Record:
+    """Return what is on record of a model's corpus."""
+    return origin_of(tokenizer).get("corpus", {})
+
+
 def folder_lock(folder: Path) -> FileLock:
     """Return the lock that a run holds while it looks into the folder or changes it."""
     return FileLock(folder / ".lock", is_singleton=True)
 
 
-@contextmanager
-def work_folder(folder: Path) -> Iterator[Path]:
-    """Yield a private folder for spooled files, and clear away what killed runs left."""
-    with writing_to(folder), ExitStack() as stack:
+def open_run_folder(folder: Path) -> None:
+    """Make a folder ready for a run, and put its damaged records aside."""
+    check_folder(folder, "run")
+    with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        (scratch := scratch_for(folder)).mkdir(parents=True, exist_ok=True)
         with folder_lock(folder):
-            _clear_leftovers(folder)
-            work = Path(tempfile.mkdtemp(prefix=".subwordlab-work-", dir=scratch)).absolute()
-            stack.callback(shutil.rmtree, work, ignore_errors=True)
-            stack.enter_context(FileLock(work / "alive"))
-        yield work
-
-
-def _clear_leftovers(folder: Path) -> None:
-    for work in scratch_for(folder).glob(".subwordlab-work-*"):
-        with suppress(Timeout, OSError):
-            with FileLock(work / "alive", timeout=0):
-                pass
-            shutil.rmtree(work)
-    for path in sorted(folder.glob(f"[!.]*{_RECORD}")):
-        try:
-            read_record(path)
-        except DamagedRecord:
-            path.replace(path.with_name(f"{path.name}.damaged"))
-            warn(f"The record {path.name} is damaged. It is kept as {path.name}.damaged.")
+            for path in sorted(folder.glob(f"[!.]*{_RECORD}")):
+                try:
+                    read_record(path)
+                except DamagedRecord:
+                    path.replace(path.with_name(f"{path.name}.damaged"))
+                    warn(f"The record {path.name} is damaged. It is kept as {path.name}.damaged.")
 
 
 def publish(folder: Path, model: Tokenizer, record: Record) -> Saved:
     """Save a model under its plain name, as the newest of its variant."""
     stem = f"{record['name']}_{record['variant']}_vocab_{record['vocab_size']['real']}"
-    content, listing = read_file(str(model.path)), _vocabulary_list(model)
+    content = read_file(str(model.path))
     with folder_lock(folder):
         orders = [saved.record["order"] for saved in saved_models(folder, skip_damaged=True)]
         order, digest = max(orders, default=0) + 1, hashlib.sha256(content).hexdigest()
         saved = Saved(folder, stem, record | {"order": order, "sha256": digest})
-        # All three are written before any name changes, so a full disk changes nothing.
-        with (
-            atomic_path(saved.file(_RECORD)) as record_file,
-            atomic_path(saved.file(_VOCABULARY)) as vocabulary_file,
-            atomic_path(saved.model) as model_file,
-        ):
-            model_file.write_bytes(content)
-            write_text(vocabulary_file, listing)
-            write_text(record_file, json.dumps(saved.record, indent=2, default=str) + "\n")
-            _keep_earlier(saved, content)
+        files = {
+            saved.model.name: content,
+            stem + _VOCABULARY: _vocabulary_list(model).encode(),
+            stem + _RECORD: f"{json.dumps(saved.record, indent=2, default=str)}\n".encode(),
+        }
+        write_folder(folder, "run", files, _numbered_names(saved))
     return saved
 
 
@@ -253,23 +247,16 @@ def make_newest(saved: Saved) -> Saved:
         return newest
 
 
-def _keep_earlier(new: Saved, content: bytes) -> None:
-    """Give a numbered name to the model that has the new one's name."""
+def _numbered_names(new: Saved) -> dict[Path, Path]:
+    """Choose where the files go of another model that has the new one's name."""
     record = new.file(_RECORD)
-    if not new.model.exists():
-        return
-    earlier = read_record(record) if record.exists() else None
-    if new.model.read_bytes() == content and (earlier or new.record)["key"] == new.record["key"]:
-        return
-    numbered = (Saved(new.folder, f"{new.stem}.{number}", new.record) for number in count(1))
-    kept = next(s for s in numbered if not s.model.exists() and not s.file(_RECORD).exists())
-    for suffix in (new.model.suffix, _VOCABULARY):
-        if new.file(suffix).exists():
-            with atomic_path(kept.file(suffix)) as copy:
-                shutil.copyfile(new.file(suffix), copy)
-    if earlier:
-        record.replace(kept.file(_RECORD))
+    key = (read_record(record) if record.exists() else new.record)["key"]
+    if not new.model.exists() or (new.is_whole() and key == new.record["key"]):
+        return {}
+    kept = Saved(new.folder, numbered(new.model, new.model.suffix).stem, new.record)
     warn(f"The earlier model is kept as {kept.model.name}.")
+    suffixes = (_RECORD, _VOCABULARY, new.model.suffix)
+    return {new.file(suffix): kept.file(suffix) for suffix in suffixes if new.file(suffix).exists()}
 
 
 def _vocabulary_list(tokenizer: Tokenizer) -> str:

@@ -4,10 +4,11 @@ import io
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
+from typing import Any
 
 import sentencepiece
 
-from subwordlab.tokenizer import TextRules, parse_model
+from subwordlab.tokenizer import ESCAPES, TextRules, parse_model
 from subwordlab.training._child import LONGEST_PIECE, Job, exact_score
 
 _THREADS = 4  # fixed, because Unigram's sums, and so its vocabulary, depend on the number
@@ -49,15 +50,19 @@ def train_model(job: Job) -> bytes:
     model.trainer_spec.ClearField("input")
     for piece in model.pieces:
         piece.score = exact_score(piece.score)
-    normalizer = sentencepiece.SentencePieceNormalizer(
-        norm_map=table.result(),
-        add_dummy_prefix=True,
-        escape_whitespaces=True,
-        remove_extra_whitespaces=False,
-    )
-    model.normalizer_spec.ParseFromString(normalizer.serialized_normalizer_spec())
-    model.normalizer_spec.name = f"subwordlab_{job.rules.form.lower()}"
+    _compile(table.result(), model.normalizer_spec, marks_spaces=True)
+    model.normalizer_spec.name = f"subwordlab_{str(job.rules.form).lower()}"
+    if job.rules.escapes:
+        undoing = [(escape, character) for character, escape in ESCAPES.items()]
+        _compile(undoing, model.denormalizer_spec, marks_spaces=False)
     return model.SerializeToString()
+
+
+def _compile(table: list[tuple[str, str]], spec: Any, *, marks_spaces: bool) -> None:
+    normalizer = sentencepiece.SentencePieceNormalizer(norm_map=table)
+    spec.ParseFromString(normalizer.serialized_normalizer_spec())
+    spec.add_dummy_prefix = spec.escape_whitespaces = marks_spaces
+    spec.remove_extra_whitespaces = False
 
 
 def _spellings(character: str) -> set[str]:
@@ -69,7 +74,8 @@ def _spellings(character: str) -> set[str]:
 
 def _normalization_table(rules: TextRules) -> list[tuple[str, str]]:
     """The library has no NFC, but it takes a table of replacements. No table can reorder marks."""
-    table, rewrites = {}, rules.lowercase or rules.strip_accents
+    table = dict(ESCAPES) if rules.escapes else {}
+    rewrites = rules.lowercase or rules.strip_accents
     for character in map(chr, chain(range(1, 0xD800), range(0xE000, 0x30000))):
         may_change = rewrites or not unicodedata.is_normalized("NFKD", character)
         if may_change and unicodedata.category(character) not in ("Cn", "Co"):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import tokenizers.trainers
 
 from subwordlab._base import LabError, warn
-from subwordlab.corpus import Shards, fingerprint, group_called, read_parallel
+from subwordlab.corpus import BLANK, Shards, fingerprint, group_called, read_parallel
 from subwordlab.tokenizer import Variant
 from subwordlab.training._config import TrainConfig, variants_of
 
@@ -44,6 +44,12 @@ def _weights(config: TrainConfig, sizes: dict[str, int]) -> list[float]:
     if config.weights is None:
         return []
     if config.weights == "equal":
+        if BLANK in sizes and config.pipeline > 1:
+            raise LabError(
+                f"Some rows have no {config.group_by}, and weights=equal would give their group, "
+                f"{BLANK}, of {sizes[BLANK]:,} bytes, as much say as any other. Fill in their "
+                f"{config.group_by}, leave them out with where, or give each group's weight."
+            )
         return [max(sizes.values()) / size for size in sizes.values()]
     given: dict[str, float] = {}
     for name, weight in config.weights.items():

@@ -7,12 +7,21 @@ import time
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from pathlib import Path
 from typing import Any
 
-from subwordlab._base import CORPUS_NAMES, LabError, StrPath, display_path, note, warn, workspace
+from subwordlab._base import (
+    CORPUS_NAMES,
+    LabError,
+    StrPath,
+    display_path,
+    note,
+    scratch_folder,
+    warn,
+    workspace,
+)
 from subwordlab.corpus import (
     Batch,
     Sample,
@@ -34,9 +43,17 @@ from subwordlab.training._config import (
     text_rules,
     variants_of,
 )
-from subwordlab.training._heldout import draw_heldout, left_out, set_aside
+from subwordlab.training._heldout import (
+    MOST_BYTES,
+    USUAL_SHARE,
+    left_out,
+    move_older_text,
+    set_aside,
+    store,
+)
 from subwordlab.training._run import Run
-from subwordlab.training._run_folder import Record, work_folder
+from subwordlab.training._run_folder import Record, open_run_folder
+from subwordlab.training._seen import remember
 from subwordlab.training._size import train_at_shared_size
 
 LARGEST_STOCK_CORPUS = 4_000_000  # bytes of text; above it, `auto` chooses `fast`
@@ -81,10 +98,10 @@ def train(
         config = config.replace(corpus=list(map(_repeatable, sources or ())))
         in_memory = corpus if sources is None else None
     with spooled(config, in_memory, watch=bool(config.holdout or config.group_by)) as read:
-        held = draw_heldout(read.sampler, config.holdout) if config.holdout else None
-        if held and not held.texts:
-            raise LabError(f"{left_out(held)} Give more documents, or leave out holdout.")
-        return train_run(read, held)
+        read = holding_out(read) if config.holdout else read
+        if read.held and not (read.held.texts or config.fingerprint):
+            raise LabError(f"{left_out(read.held)} Give more documents, or leave out holdout.")
+        return train_run(read)
 
 
 def require_corpus(corpus: Corpus) -> None:
@@ -102,12 +119,17 @@ class Spooled:
     sampler: Sampler
     folder: Path
     work: Path
-    meanwhile: Callable[[], object] = bool
+    held: Sample | None = None  # documents that are not among the shards
 
 
 @contextmanager
-def spooled(config: TrainConfig, in_memory: Corpus, *, watch: bool) -> Iterator[Spooled]:
-    """Read the corpus that `config` names, or `in_memory`. To draw from it later, `watch` it."""
+def spooled(
+    config: TrainConfig, in_memory: Corpus, *, watch: bool, base: Tokenizer | None = None
+) -> Iterator[Spooled]:
+    """Read the corpus that `config` names, or `in_memory`, to train or to extend a `base`.
+
+    To draw from it later, `watch` it.
+    """
     if not config.corpus and in_memory is None:
         raise LabError(
             "These settings come from a corpus that was in memory, not in a file. "
@@ -123,24 +145,53 @@ def spooled(config: TrainConfig, in_memory: Corpus, *, watch: bool) -> Iterator[
     if config.whole_files is None and has_byte_level(config):
         config = config.replace(whole_files=True)
     folder = Path(config.out or workspace() / "tokenizers" / str(config.name)).expanduser()
+    private = (workspace(), *(config.corpus or ()))
+    holds_workspace, *holds_corpus = (
+        Path(p).resolve().is_relative_to(folder.resolve()) for p in private
+    )
+    if holds_workspace and not any(holds_corpus):
+        raise LabError(
+            f"{folder} would hold the workspace, and with it text of the corpus. "
+            "Choose another out, or set SUBWORDLAB_HOME to a folder outside it."
+        )
+    if base:
+        markers = [base.vocab[i] for i in base.special_ids]
+    else:
+        markers = list(config.special_tokens) if config.pipeline > 1 else []
+        open_run_folder(folder)
+        move_older_text(folder)
     sampler = Sampler(config.seed, distinct=True)
-    with work_folder(folder) as work:
-        shards, facts = _read(corpus, config, work, sampler if watch else None)
+    with scratch_folder() as work:
+        shards, facts = _read(corpus, config, markers, work, sampler if watch else None)
         config = config.replace(method=_method(config, shards))
         _check_corpus(config, shards)
         yield Spooled(config, shards, facts, sampler, folder, work)
 
 
-def train_run(read: Spooled, held: Sample | None) -> dict[str, Tokenizer]:
-    """Train on all but the `held` documents."""
-    config, shards, facts = read.config, read.shards, read.facts
-    if held:
-        shards, heldout = set_aside(held, shards, config, read.folder)
-        facts = facts | {"corpus": facts["corpus"] | {"heldout": heldout}}
-        note(f"Holding out {held}, in {heldout['file']}.")
-    else:
-        config = config.replace(holdout=0)
-    run = Run(config, shards, facts, read.folder, read.work, read.meanwhile)
+def holding_out(read: Spooled) -> Spooled:
+    """Return the corpus with a seeded share of its documents set aside."""
+    drawn = read.sampler.draw(read.config.holdout or USUAL_SHARE, MOST_BYTES)
+    shards, held = set_aside(drawn, read.shards, read.config)
+    return replace(read, shards=shards, held=held)
+
+
+def kept_in_workspace(read: Spooled) -> Record:
+    """Store the held-out text and the hashes of the rest, and return their entries in a record."""
+    entries: Record = {
+        "trained": remember(read.shards, read.held.documents if read.held else []).name
+    }
+    if read.held and read.held.texts:
+        entries["heldout"] = store(read.held, read.config.name)
+    return entries
+
+
+def train_run(read: Spooled, meanwhile: Callable[[], object] = bool) -> dict[str, Tokenizer]:
+    """Train on the shards, into the run folder."""
+    config = read.config if read.held else read.config.replace(holdout=0)
+    is_thrown_away = read.work.parent in read.folder.parents  # as an experiment's models are
+    stored = {} if is_thrown_away else kept_in_workspace(read)
+    facts = read.facts | {"corpus": read.facts["corpus"] | stored}
+    run = Run(config, read.shards, facts, read.folder, read.work, meanwhile)
     size = config.vocab_size
     tokenizers = run.at_size(size) if size else train_at_shared_size(run)
     note(f"The models are in {display_path(read.folder)}.")
@@ -163,10 +214,11 @@ def name_of(sources: Sequence[str]) -> str:
 
 
 def _read(
-    corpus: Corpus, config: TrainConfig, work: Path, sampler: Sampler | None
+    corpus: Corpus, config: TrainConfig, markers: list[str], work: Path, sampler: Sampler | None
 ) -> tuple[Shards, Record]:
     options = config.model_dump(include={*READING_OPTIONS, "group_by"})
-    started, reading = time.perf_counter(), Reading(**options, announce=True)
+    reading = Reading(**options, markers=markers, exact=config.pipeline > 1, announce=True)
+    started = time.perf_counter()
     batches: Iterable[Batch]
     if sampler and (config.weights or config.parity):
         batches = sampler.read_with_groups(corpus, reading)

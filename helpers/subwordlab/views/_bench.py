@@ -8,7 +8,7 @@ from typing import Any
 
 from subwordlab._base import language_name
 from subwordlab.corpus import Sample
-from subwordlab.metrics import ILLUSTRATION, cause_of_loss, encoded, from_starter
+from subwordlab.metrics import ILLUSTRATION, encoded, from_starter
 from subwordlab.tokenizer import TextRules, Tokenizer
 from subwordlab.training import train_quickly
 from subwordlab.views._tokens import plain_rows, tokens_data
@@ -67,7 +67,9 @@ class Bench:
             tok, facts = self._outcome(recipe)
             scenes.append({"label": label, **facts, **tokens_data({recipe.algorithm: tok}, text)})
         costs = ", ".join(f"{cost['name']} {cost['tokens']:,}" for cost in scenes[0]["costs"])
-        plain = f"{scenes[0]['recipe']}\n{plain_rows(scenes[0]['rows'])}\nHeld-out tokens: {costs}"
+        first = next(iter(recipes.values()))
+        row = plain_rows({first.algorithm: self._outcome(first)[0]}, text)
+        plain = f"{scenes[0]['recipe']}\n{row}\nHeld-out tokens: {costs}"
         base, caution = self._base and language_name(self._base), ILLUSTRATION * self._is_starter
         data = {"scenes": scenes, "before": self._before, "base": base, "caution": caution}
         return View("workbench", data, plain)
@@ -83,8 +85,10 @@ class Bench:
             {
                 "name": language_name(name),
                 "tokens": tokens[name],
-                "premium": self._base and tokens[name] / tokens[self._base],
-                "loss": cause_of_loss(result.rates),
+                "premium": None
+                if not self._base or result.loss or results[self._base].loss
+                else tokens[name] / tokens[self._base],
+                "loss": result.loss,
             }
             for name, result in results.items()
         ]

@@ -45,7 +45,7 @@ def explorer_page(tokenizers: dict[str, Tokenizer], texts: Corpus, text: str | N
     beyond = [model.get("beyond") for model in models]
     data = {**start, "text": first["text"], "first": first, "beyond": beyond}
     able = [model for model in models if "beyond" not in model]
-    return View("explorer", data, plain_rows(first["rows"]), able)
+    return View("explorer", data, plain_rows(tokenizers, start["text"]), able)
 
 
 def _start(tokenizers: dict[str, Tokenizer], texts: Corpus, text: str | None) -> dict[str, Any]:

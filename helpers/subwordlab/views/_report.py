@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from html import escape
-from itertools import count
 from pathlib import Path
 from string import Template
 
@@ -12,6 +11,7 @@ from subwordlab._base import (
     LabError,
     StrPath,
     language_name,
+    numbered,
     read_file,
     warn,
     write_text,
@@ -26,6 +26,7 @@ from subwordlab.metrics import (
     Texts,
     Tokenizers,
     compare,
+    model_card,
     named_tokenizers,
     read_parallel,
     sample_of,
@@ -41,6 +42,8 @@ from subwordlab.views._samples import excerpts
 from subwordlab.views._view import asset
 
 _TITLE = b"<title>Tokenizers compared"
+_QUOTED = '<p class="caution">This page quotes the corpus: treat it as you would the corpus.</p>'
+_NOT_QUOTED = "<p>The samples are the course's own, model-written sentences.</p>"
 
 
 def write_report(
@@ -50,6 +53,7 @@ def write_report(
     texts: Texts | Iterable[str] | None = None,
     text: str | None = None,
     parallel: Corpus = None,
+    samples: bool = False,
 ) -> Path:
     """Write one HTML file that compares tokenizers, and that needs no network or server.
 
@@ -57,7 +61,9 @@ def write_report(
     explorer, opened at `text`. `parallel` adds each language's premium: it is {language:
     translations}, what `read_parallel` takes, or True if `texts` are translations. With neither,
     the figures are of the starter corpus, marked as an illustration, and there is no ranking.
-    The file holds the vocabularies and up to 200 sentences of each group.
+
+    The file holds the vocabularies, and no path. It quotes your texts only with `samples=True`,
+    which gives the explorer up to 200 sentences of each group in place of the course's own.
     """
     named, basis, no_ranking = named_tokenizers(tokenizers), [], ""
     if parallel is True:
@@ -76,7 +82,7 @@ def write_report(
         translations, basis = starter_sentences(split="heldout"), ["The starter corpus."]
         no_ranking = "give texts or parallel, with text that the models have not seen"
     comparison = compare(named, sample, translations, basis=" ".join(basis), no_ranking=no_ranking)
-    return write_comparison(comparison, path, text=text)
+    return write_comparison(comparison, path, text=text, samples=samples)
 
 
 def _translations(given: Corpus) -> dict[str, list[str]]:
@@ -90,13 +96,14 @@ def write_comparison(
     path: StrPath,
     *,
     text: str | None = None,
+    samples: bool = False,
     shown: dict[str, Tokenizer] | None = None,
 ) -> Path:
     """The explorer has the compared tokenizers, or those to be `shown`."""
     tokenizers = shown or comparison.tokenizers
-    samples = comparison.sample.texts
-    if comparison.groups is not None:  # translations stay whole, and so aligned
-        samples = {group: excerpts(documents) for group, documents in samples.items()}
+    target, quoted = Path(path).expanduser(), comparison.sample.texts if samples else None
+    if quoted and comparison.groups is not None:  # translations stay whole, and so aligned
+        quoted = {group: excerpts(documents) for group, documents in quoted.items()}
     others = [name for name in tokenizers if name not in comparison.tokenizers]
     facts = [("Scored on", comparison.basis), *comparison.training]
     facts += [("Not ranked", f"{', '.join(others)}, from earlier runs")] * bool(others)
@@ -110,13 +117,14 @@ def write_comparison(
         cautions="".join(f'<p class="caution">{escape(c)}</p>' for c in comparison.cautions),
         ranking=ranking_table(comparison.ranking),
         facts="".join(f"<dt>{escape(name)}</dt><dd>{escape(fact)}</dd>" for name, fact in facts),
-        models=_models(comparison),
+        models=_models(comparison, target),
+        samples=_QUOTED if samples else _NOT_QUOTED,
         groups=_groups(comparison.groups, ranked),
         premiums=_premiums(comparison.premiums, ranked),
-        explorer=explorer_page(tokenizers, samples, text)._repr_html_(),
+        explorer=explorer_page(tokenizers, quoted, text)._repr_html_(),
         scripts=chart_html(scripts),
     )
-    _spare(target := Path(path).expanduser())
+    _spare(target)
     return write_text(target, page)
 
 
@@ -126,15 +134,15 @@ def _spare(target: Path) -> None:
         return
     if target.suffix.lower() not in (".html", ".htm"):
         raise LabError(f"{target} is not a report, and would be lost. Choose another name.")
-    names = (target.with_suffix(f".{number}{target.suffix}") for number in count(1))
-    with writing_to(kept := next(name for name in names if not name.exists())):
+    with writing_to(kept := numbered(target, target.suffix)):
         target.replace(kept)
     warn(f"{target.name} was not a report of ours. It is kept as {kept.name}.")
 
 
-def _models(comparison: Comparison) -> str:
-    cards, parts = {card.name: card for card in comparison.models}, []
-    for place, card in enumerate(cards[name] for name in comparison.ranking["tokenizer"]):
+def _models(comparison: Comparison, page: Path) -> str:
+    parts = []
+    for place, name in enumerate(comparison.ranking["tokenizer"]):
+        card = model_card(name, comparison.tokenizers[name], page)
         body = "<p>It is in memory, and has no file.</p>"
         if card.source and card.load:
             body = f'<p class="soft">{escape(card.source)}</p><pre>{escape(card.load)}</pre>'

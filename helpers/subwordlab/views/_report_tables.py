@@ -21,7 +21,7 @@ _MEASURES = {
     "grapheme_cut_rate": (".1%", "The share of cuts that fall inside what reads as one character."),
     "byte_fallback_rate": (".1%", "The share of tokens that are one byte of an unseen character."),
     "unknown_rate": (".1%", "The share of tokens that lose their text."),
-    "lost_rate": (".1%", "The share of characters, white space aside, that do not come back."),
+    "lost_rate": (".1%", "The share of characters dropped or unknown. Normalising is no loss."),
     "round_trip_rate": (".1%", "The share of texts that decode to what was encoded, in NFC."),
     "vocab_use": (".1%", "The share of the vocabulary that this text uses."),
     "renyi_efficiency": (".3f", "How evenly the tokens are used, from 0 to 1."),
@@ -50,7 +50,7 @@ def by_group(table: pd.DataFrame, names: list[str], figure: str) -> str:
         rows, cells = {row["tokenizer"]: row for row in own.to_dict("records")}, []
         for row in map(rows.__getitem__, names):
             main = row["verdict"] if _mark(row) == "winner" else gap_text(row["gap"])
-            main = f"{row['premium']:.2f}×" if figure == "premium" else main
+            main = f"{row['premium']:.2f}×".replace("nan×", "–") if figure == "premium" else main
             mark = _mark(row) if figure == "gap" or row["loss"] else ""
             tokens = f"<small>{row['tokens']:,} tokens</small>"
             cells.append(_named_cell(row["tokenizer"], f"{main}{tokens}{_loss(row)}", mark))
@@ -102,7 +102,9 @@ def _mark(row: Row) -> str:
 
 
 def _loss(row: Row, label: str = "loses text: ") -> str:
-    return f'<small class="loss">{label}{row["loss"]}</small>' if row["loss"] else ""
+    if row["loss"]:
+        return f'<small class="loss">{label}{escape(row["loss"])}</small>'
+    return f"<small>changes {row['changes']}</small>" if row["changes"] else ""
 
 
 def _number(value: float, form: str) -> str:

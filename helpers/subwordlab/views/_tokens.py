@@ -8,29 +8,27 @@ from typing import Any
 
 import pandas as pd
 
-from subwordlab._base import LabError, note, require_text
+from subwordlab._base import LabError, note, printable, require_text
 from subwordlab.metrics import Tokenizers, named_tokenizers
-from subwordlab.tokenizer import Tokenizer, model_of
+from subwordlab.tokenizer import Tokenizer
 from subwordlab.views._view import View
 
 LONGEST_DRAWN = 2000  # characters; the same limit is in static/tokens.js
 
 
 def compare_tokens(
-    tokenizers: Tokenizers, text: str | Iterable[str], *, readable: bool = False
+    tokenizers: Tokenizers, text: str | Iterable[str], *, readable: bool = True
 ) -> pd.DataFrame:
     """Return a text's tokens, with a column for each tokenizer, padded with "".
 
-    From a list of texts, one is drawn at random (`random.seed` fixes which) and shown. `readable`
-    shows a byte-level model's pieces as characters, and in hex where a token cuts one.
+    From a list of texts, one is drawn at random (`random.seed` fixes which) and shown. A byte-level
+    model's pieces show as characters, and in hex where a token cuts one. `readable=False` gives
+    them as its vocabulary spells them.
     """
     named, chosen = named_tokenizers(tokenizers), _one_text(text)
     if not isinstance(text, str):
         note(f"Text: {chosen}")
     columns = {name: tok.tokenize(chosen, readable=readable) for name, tok in named.items()}
-    garbled = [name for name, tok in named.items() if model_of(tok).byte_level]
-    if garbled and not readable and not chosen.isascii():
-        note(f"The pieces of {', '.join(garbled)} spell bytes. For characters, add readable=True.")
     length = max(map(len, columns.values()))
     return pd.DataFrame(
         {n: tokens + [""] * (length - len(tokens)) for n, tokens in columns.items()}
@@ -42,8 +40,8 @@ def show_tokens(tokenizers: Tokenizers, text: str | Iterable[str]) -> View:
 
     From a list of texts, one is drawn at random.
     """
-    data = tokens_data(named_tokenizers(tokenizers), _one_text(text))
-    return View("tokens", data, plain_rows(data["rows"]))
+    named, chosen = named_tokenizers(tokenizers), _one_text(text)
+    return View("tokens", tokens_data(named, chosen), plain_rows(named, chosen))
 
 
 def _one_text(text: str | Iterable[str]) -> str:
@@ -65,7 +63,6 @@ def tokens_data(tokenizers: dict[str, Tokenizer], text: str) -> dict[str, Any]:
         kinds = Counter(_kind(tok, token_id) for token_id in tok.encode(text))
         counts = {kind: kinds[kind] for kind in ("piece", "byte", "unknown")}
         facts = {"name": name, "size": tok.vocab_size, "algorithm": tok.algorithm}
-        facts["suffix"] = model_of(tok).word_suffix
         rows.append({**facts, "counts": counts, "tokens": _tokens(tok, drawn)})
     return {"text": drawn, "length": len(text), "rows": rows}
 
@@ -107,12 +104,11 @@ def describe(tok: Tokenizer, token_id: int) -> dict[str, Any]:
     }
 
 
-def plain_rows(rows: list[dict[str, Any]]) -> str:
+def plain_rows(tokenizers: dict[str, Tokenizer], text: str) -> str:
     """Return a line for each tokenizer: its name, its count and its first tokens."""
-    width, lines = max(len(row["name"]) for row in rows), []
-    for row in rows:
-        pieces = [t["piece"].replace("\n", "↵").replace("\t", "⇥") for t in row["tokens"][:60]]
-        count = sum(row["counts"].values())
-        listed = " ".join(pieces) + (" …" if count > len(pieces) else "")
-        lines.append(f"{row['name']:{width}} {count:3}  {listed}")
-    return "\n".join(lines)
+    width, lines = max(map(len, tokenizers)), []
+    for name, tok in tokenizers.items():
+        pieces = tok.tokenize(text, readable=True)
+        listed = " ".join(pieces[:60]).replace("\n", "↵").replace("\t", "⇥")
+        lines.append(f"{name:{width}} {len(pieces):3}  {listed}{' …' if pieces[60:] else ''}")
+    return printable("\n".join(lines))

@@ -12,7 +12,7 @@ from subwordlab.corpus.reading._json import json_table
 from subwordlab.corpus.reading._reading import Reading, Table, shown
 from subwordlab.corpus.reading._sources import File
 from subwordlab.corpus.reading._tables import delimited_table
-from subwordlab.corpus.reading._text import plain_table, text_blocks
+from subwordlab.corpus.reading._text import plain_table, text_blocks, with_lf
 
 _JSON_ROW = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _START_CHARACTERS = 200_000
@@ -77,14 +77,15 @@ def _code_table(member: Member, blocks: Iterator[str], reading: Reading) -> Tabl
             f"Reading {member.label} and its like as text, since they lie among source code. "
             "To read one as a table, name it before its folder.",
         )
-    return plain_table(member.label, blocks, reading)
+    return plain_table(member.label, blocks, reading, is_code=True)
 
 
 def _text_table(member: Member, rest: Iterator[str], reading: Reading) -> Table:
     start = ""
     while len(start) < _START_CHARACTERS and (block := next(rest, "")):
         start += block
-    blocks, label, suffix = chain([start], rest), member.label, member.suffix
+    raw, label, suffix = chain([start], rest), member.label, member.suffix
+    blocks, start = with_lf(raw), "".join(with_lf([start]))
     if suffix in (".json", ".jsonl", ".ndjson"):
         return json_table(label, blocks, reading, lines=suffix != ".json")
     lines = start[:_START_CHARACTERS].split("\n")
@@ -100,7 +101,7 @@ def _text_table(member: Member, rest: Iterator[str], reading: Reading) -> Table:
         reading.say(kind, f"{label} looks like {kind}. All of it is read as text, markup too.")
     elif table := _table_in_text(label, lines, reading):
         return delimited_table(label, lines, blocks, table, reading)
-    return plain_table(label, blocks, reading)
+    return plain_table(label, raw, reading)
 
 
 def _table_in_text(label: str, lines: list[str], reading: Reading) -> Layout | None:

@@ -76,6 +76,9 @@ class Reading:
     columns: Sequence[str] | None = None  # the names for a table that has no header
     whole_files: bool | None = None  # plain text keeps its line ends, and a line is no document
     group_by: str | None = None  # a column, or "file"
+    markers: Sequence[str] = ()  # special tokens, each of which ends a document
+    exact: bool = True  # or else whole_files gives LF line ends, and one at a file's end
+    prose_by_line: bool = False  # with whole_files, only source code comes in long passages
     announce: bool = False  # give the account even if it holds no news
     may_be_empty: bool = False  # it is one part of a corpus
     account: Account = field(default_factory=Account)

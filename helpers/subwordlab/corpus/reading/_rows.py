@@ -40,7 +40,8 @@ def rows(
     """Yield batches of rows in one pass, and then give the account.
 
     `texts` maps a name in the batch to a column of documents, where None is the text column. A row
-    needs them all, and they come with LF line ends. `keep` lists other columns, or is None for all.
+    needs them all, and they come with LF line ends, except with `whole_files`. `keep` lists other
+    columns, or is None for all.
     `grouped` adds each row's `group`, and the `group_column` that gave it, or None for its file.
     """
     for table in _tables(source, reading):
@@ -111,10 +112,20 @@ def _rows_of(
             reading.account.skip("bad bytes", sound.count(False))
             batch = _only(batch, sound)
         first += size
+        if reading.markers:
+            batch = _cut_at(reading.markers, batch)
         if any(batch.values()):
             yield batch | {
                 name: _repaired_cells(batch[name], reading) for name in batch if name not in ready
             }
+
+
+def _cut_at(markers: Sequence[str], batch: Columns) -> Columns:
+    """Give each stretch of text between two markers a row of its own."""
+    cut = re.compile("|".join(map(re.escape, markers))).split
+    parts = [(row, p) for row, text in enumerate(batch["text"]) for p in cut(text) if p.strip()]
+    others = {name: [cells[row] for row, _ in parts] for name, cells in batch.items()}
+    return others | {"text": [part for _, part in parts]}
 
 
 def _label(cell: object) -> str:
@@ -190,7 +201,7 @@ def _repaired(text: str, reading: Reading) -> str:
     if text.startswith("\ufeff"):  # left where files were joined
         reading.account.repair("byte-order mark removed")
         text = text.lstrip("\ufeff")
-    return _LINE_END.sub("\n", text)
+    return text if reading.whole_files and reading.exact else _LINE_END.sub("\n", text)
 
 
 def _as_text(cell: object, label: str, row: int, reading: Reading) -> str | None:

@@ -16,6 +16,7 @@ from subwordlab._base import (
     LabError,
     StrPath,
     is_workspace,
+    kind_of,
     unreadable,
     workspace,
 )
@@ -30,6 +31,7 @@ _PAPERWORK = re.compile(  # with a language, as in README_ko.md or LICENSE.zh-CN
 )
 _RUN_FILE = re.compile(
     r".*_vocab_\d+(\.\d+)?\.(json|model|vocab\.txt|record\..*)|.*_heldout_\w{8}\.jsonl|report\.html"
+    r"|(tokenizer|tokenizer_config|extension|encoding)\.json|ranks\.tiktoken"
 )
 _CODE = re.compile(r"\.(py|[jt]sx?|java|kt|c|cc|cpp|h|cs|go|rs|rb|php|swift)")
 _OURS = "workspace or run file"
@@ -117,7 +119,8 @@ def _expand(source: StrPath | File, account: Account, *, alone: bool) -> Iterato
     path = Path(text)
     if not os.path.exists(text):  # noqa: PTH110
         yield from _matched(text, account)
-    elif not alone and (_is_workspace(path) or _is_run_file(path)):  # a shell has expanded a glob
+    elif not alone and (_is_workspace(path) or kind_of(path) or _is_run_file(path)):
+        # A shell has expanded a glob.
         account.skip(_OURS)
     elif path.is_dir():
         yield from _walk(path, account, set())
@@ -186,13 +189,9 @@ def _is_workspace(path: Path) -> bool:
     return path.is_dir() and (is_workspace(path) or path.resolve() == workspace().resolve())
 
 
-def _is_run_folder(path: Path) -> bool:
-    return path.is_dir() and any(path.glob("*_vocab_*.record.json"))
-
-
 def _is_our_folder(path: Path) -> bool:
-    return path.name == MANUAL or _is_workspace(path) or _is_run_folder(path)
+    return path.is_dir() and bool(path.name == MANUAL or _is_workspace(path) or kind_of(path))
 
 
 def _is_run_file(path: Path) -> bool:
-    return bool(_RUN_FILE.fullmatch(path.name)) and _is_run_folder(path.parent)
+    return bool(_RUN_FILE.fullmatch(path.name) and kind_of(path.parent))

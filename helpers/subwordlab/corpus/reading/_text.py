@@ -1,10 +1,11 @@
-"""From bytes to text with LF line ends; and from plain text to lines or passages."""
+"""From bytes to text; and from plain text to lines or passages."""
 
 import codecs
 import io
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from subwordlab._base import LabError
 from subwordlab.corpus.reading import _limits
@@ -77,7 +78,7 @@ def text_blocks(member: Member, reading: Reading) -> Iterator[str] | None:
 
 
 def _blocks(member: Member, encoding: str, guess: str, reading: Reading) -> Iterator[str]:
-    file, line = io.TextIOWrapper(member.stream, encoding, _MARK), 1  # type: ignore[type-var]
+    file, line = io.TextIOWrapper(member.stream, encoding, _MARK, ""), 1  # type: ignore[type-var]
     while text := file.read(_limits.BATCH_SIZE):
         if reading.bad_bytes == "error" and (at := text.find(BAD_BYTES[0])) >= 0:
             line += text.count("\n", 0, at)
@@ -92,38 +93,59 @@ def _blocks(member: Member, encoding: str, guess: str, reading: Reading) -> Iter
         yield text
 
 
+def with_lf(blocks: Iterable[str]) -> Iterator[str]:
+    """Turn CRLF and CR into LF, also where one block ends between the two."""
+    decoder = io.IncrementalNewlineDecoder(None, translate=True)
+    for block in chain(blocks, [""]):
+        if text := decoder.decode(block, final=not block):
+            yield text
+
+
 def plain_table(
-    label: str, blocks: Iterator[str], reading: Reading, markup: re.Pattern[str] | None = None
+    label: str,
+    blocks: Iterator[str],
+    reading: Reading,
+    *,
+    is_code: bool = False,
+    markup: re.Pattern[str] | None = None,
 ) -> Table:
     """Lines that match `markup` are left out."""
+    exact = bool(reading.whole_files and reading.exact)
 
     def kept_lines() -> Iterator[list[str]]:
-        for lines in _lines(blocks, reading.account):
+        text = chain(blocks, ["\n"]) if exact else with_lf(blocks)  # `_passages` takes it off again
+        for lines in _lines(text, reading.account):
             kept = [line for line in lines if not markup.match(line)] if markup else lines
             reading.account.skip("markup line", len(lines) - len(kept))
             yield kept
 
     def batches(_: list[str] | None) -> Iterator[Columns]:
-        documents = _passages(kept_lines()) if reading.whole_files else kept_lines()
+        documents = kept_lines()
+        if reading.whole_files:
+            documents = _passages(documents, exact, reading.prose_by_line and not is_code)
         return ({"text": texts} for texts in documents)
 
     return Table(label, ["text"], batches, plain=True, valid_unicode=reading.bad_bytes == "error")
 
 
-def _passages(batches: Iterator[list[str]]) -> Iterator[list[str]]:
-    """Join lines, with their ends. A long file comes in parts, so that some can be held out."""
+def _passages(batches: Iterator[list[str]], exact: bool, by_line: bool) -> Iterator[list[str]]:
+    """Join lines, with their ends. A long file comes in parts, so that some can be held out.
+
+    `by_line` starts a part at every line but a blank or an indented one.
+    """
     passage: list[str] = []
     size = 0
     for lines in batches:
         done = []
         for line in lines:
-            if size >= _limits.PASSAGE_CHARACTERS:
+            if size >= _limits.PASSAGE_CHARACTERS or (by_line and size and line[:1].strip()):
                 done.append("".join(passage))
                 passage, size = [], 0
             passage.append(f"{line}\n")
             size += len(line) + 1
         yield done
-    yield ["".join(passage)] * bool(passage)
+    if last := "".join(passage)[: -1 if exact else None]:
+        yield [last]
 
 
 def _lines(blocks: Iterator[str], account: Account) -> Iterator[list[str]]:

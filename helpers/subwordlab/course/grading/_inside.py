@@ -6,6 +6,7 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
+import subwordlab
 from subwordlab.course._check import latest_answers
 from subwordlab.course._judge import judge
 from subwordlab.course._verdict import Verdict
@@ -18,6 +19,8 @@ marker: "Marker"
 def start(log: str, names: list[str], checks: str | None) -> None:
     """Get ready, before any of the notebook runs."""
     global marker
+    # Notebooks that were handed in may ask `load_corpus` for Wikipedia, which is not here.
+    subwordlab.load_corpus = subwordlab.corpus.lab_corpus
     marker = Marker(Path(log), names, read_checks(Path(checks)) if checks else Checks())
 
 

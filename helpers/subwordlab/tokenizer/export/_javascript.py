@@ -8,7 +8,7 @@ from tokenizers.pre_tokenizers import ByteLevel
 
 from subwordlab.tokenizer._huggingface import GPT2_PATTERN, SPACE_MARKING, steps_of
 from subwordlab.tokenizer._model import Model
-from subwordlab.tokenizer._pipeline import TextRules
+from subwordlab.tokenizer._pipeline import ESCAPES, TextRules
 from subwordlab.tokenizer._sentencepiece import UNUSED, USER_DEFINED, SentencePieceModel
 
 _KNOWN_STEPS = ("NFC", "NFD", "NFKC", "NFKD", "Lowercase", "StripAccents")
@@ -37,6 +37,7 @@ def for_javascript(model: Model) -> dict[str, Any]:
         "library": model.library,
         "algorithm": model.algorithm,
         "form": model.rules and model.rules.form,
+        "escapes": ESCAPES if model.rules and model.rules.escapes else {},
         "vocab": model.vocab,
         "scores": model.scores,
         "unk": model.roles["unk"],
@@ -50,8 +51,8 @@ def _huggingface(model: Model) -> dict[str, Any]:
     steps, (cutter, *more_cutters) = steps_of(spec["normalizer"]), steps_of(spec["pre_tokenizer"])
     if cutter["type"] == "Metaspace":  # our export, which marks the spaces in another way
         steps = [*(step for step in steps if step["type"] != "Replace"), *SPACE_MARKING]
-        cutter, *more_cutters = more_cutters
-    names = [step["type"] for step in steps[:-2]]
+        cutter, *more_cutters = (c for c in more_cutters if c.get("behavior") != "Removed")
+    names = [step["type"] for step in steps[:-2] if step.get("content") not in ESCAPES.values()]
     obstacles = {
         "this normaliser": steps[-2:] != SPACE_MARKING or not set(names) <= set(_KNOWN_STEPS),
         "this pre-tokenizer": more_cutters or cutter["behavior"] != "Isolated" or cutter["invert"],
@@ -138,4 +139,5 @@ def _sentencepiece(model: SentencePieceModel, rules: TextRules) -> dict[str, Any
         return {"beyond": "SentencePiece's user-defined or unused pieces"}
     steps = ["NFKC"] * (rules.form == "NFKC") + ["Lowercase"] * rules.lowercase
     steps += ["NFD", "StripAccents"] * rules.strip_accents
-    return {"steps": [*steps, "NFC"], "reserved": sorted(model.special_ids | model.byte_ids)}
+    steps += ["NFC"] if rules.form else []
+    return {"steps": steps, "reserved": sorted(model.special_ids | model.byte_ids)}

@@ -1,8 +1,9 @@
 """Let a tokenizer.json take special and added tokens, by adding its `▁` only at a text's start.
 
 A normaliser that prepends the `▁` does so again after each special token, and to the spelling of
-each added token. Metaspace has neither fault, but needs help in two places. It skips a text that
-begins with a `▁` already, and one whose first character a normaliser has deleted.
+each added token. Metaspace has neither fault, but needs help in two places. It skips a text whose
+first character a normaliser has deleted, and one that begins with a `▁` already. So a leading `▁`
+gets a guard before it, which is cut out again after Metaspace.
 """
 
 import json
@@ -14,6 +15,7 @@ from subwordlab.tokenizer._huggingface import SPACE_MARKING, steps_of
 from subwordlab.tokenizer._pipeline import SPACE
 
 EXTRA_SPACES = r"\A +| +\z|(?<= ) +"  # what SentencePiece deletes by default
+_GUARD = "\ufdd1\ufdd4"  # no escaped text holds this pair
 
 
 def _replace(pattern: str, content: str) -> dict[str, Any]:
@@ -27,7 +29,9 @@ def open_to_tokens(tokenizer: Tokenizer) -> Tokenizer:
     if SPACE_MARKING[0] not in steps:
         return tokenizer
     steps = [step for step in steps if step not in SPACE_MARKING]
-    marking = [SPACE_MARKING[1], _replace(rf"\A{SPACE}", SPACE * 2)]
+    # The guard leaves a cut behind, so a model with pieces such as `▁▁` gets a second `▁` instead.
+    may_cut = not any(SPACE in piece[1:] for piece in tokenizer.get_vocab())
+    marking = [SPACE_MARKING[1], _replace(rf"\A{SPACE}", (_GUARD if may_cut else SPACE) + SPACE)]
     if (trimming := _replace(EXTRA_SPACES, "")) in steps:  # a leading space serves as the `▁`
         steps[steps.index(trimming)] = _replace(EXTRA_SPACES.removeprefix(r"\A +|"), "")
         marking.pop()
@@ -37,7 +41,13 @@ def open_to_tokens(tokenizer: Tokenizer) -> Tokenizer:
     else:
         steps += marking
     first = {"type": "Metaspace", "replacement": SPACE, "prepend_scheme": "first", "split": False}
-    cutters = [first, *steps_of(spec["pre_tokenizer"])]
+    unguard = {
+        "type": "Split",
+        "pattern": {"String": _GUARD},
+        "behavior": "Removed",
+        "invert": False,
+    }
+    cutters = [first, unguard, *steps_of(spec["pre_tokenizer"])]
     spec["normalizer"] = {"type": "Sequence", "normalizers": steps}
     spec["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": cutters}
     for token in spec["added_tokens"]:  # but `[SEP]` must not come back as `[sep]`

@@ -2,13 +2,11 @@
 
 import json
 from base64 import b64encode
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from subwordlab._base import import_extra, warn
+from subwordlab._base import LabError, import_extra, warn
 from subwordlab.tokenizer._huggingface import BYTE_LETTERS, GPT2_PATTERN, steps_of
 from subwordlab.tokenizer._model import Model
-from subwordlab.tokenizer.export._folder import Unexportable, write_files
 
 if TYPE_CHECKING:
     from tiktoken import Encoding
@@ -21,17 +19,19 @@ def tiktoken_encoding(model: Model, name: str) -> "Encoding":
     return encoding(mergeable_ranks=ranks, **settings)
 
 
-def write_tiktoken_folder(model: Model, name: str, folder: Path) -> None:
-    """Write the ranks as tiktoken's loader reads them, and `Encoding`'s other arguments."""
+def tiktoken_files(model: Model, name: str) -> dict[str, bytes]:
+    """Return the ranks as tiktoken's loader reads them, and `Encoding`'s other arguments."""
     ranks, settings = _as_tiktoken(model, name)
-    lines = "\n".join(f"{b64encode(piece).decode()} {rank}" for piece, rank in ranks.items())
-    write_files(folder, {"ranks.tiktoken": lines, "encoding.json": json.dumps(settings, indent=2)})
+    return {
+        "encoding.json": f"{json.dumps(settings, indent=2)}\n".encode(),
+        "ranks.tiktoken": b"".join(b"%s %d\n" % (b64encode(p), rank) for p, rank in ranks.items()),
+    }
 
 
 def _as_tiktoken(model: Model, name: str) -> tuple[dict[bytes, int], dict[str, Any]]:
     def refuse_if(fault: object, cause: str) -> None:
         if fault:
-            raise Unexportable(
+            raise LabError(
                 f"tiktoken cannot hold {name}: {cause}. "
                 "Export it for transformers, or train a plain byte_bpe_huggingface."
             )

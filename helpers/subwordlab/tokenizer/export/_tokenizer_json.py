@@ -10,7 +10,7 @@ from itertools import pairwise
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 
 from subwordlab.tokenizer import _sentencepiece as spm
-from subwordlab.tokenizer._huggingface import normalizer_for
+from subwordlab.tokenizer._huggingface import decoding_steps, normalizer_for
 from subwordlab.tokenizer._pipeline import SPACE
 from subwordlab.tokenizer._sentencepiece import SentencePieceModel
 from subwordlab.tokenizer.export._leading_space import EXTRA_SPACES
@@ -44,7 +44,7 @@ def convert(source: SentencePieceModel) -> Tokenizer:
     if hidden:
         replacements = [normalizers.Replace(character, _NO_CHARACTER) for character in hidden]
         tokenizer.normalizer = normalizers.Sequence([tokenizer.normalizer, *replacements])
-    steps = [decoders.Replace(SPACE, " "), decoders.ByteFallback(), decoders.Fuse()]
+    steps = decoding_steps(source.rules)
     if model.normalizer_spec.add_dummy_prefix:
         steps.append(decoders.Strip(" ", 1, 0))
     tokenizer.decoder = decoders.Sequence(steps)

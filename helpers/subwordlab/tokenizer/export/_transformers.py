@@ -1,16 +1,16 @@
 """Hand a tokenizer to transformers: as an object, or as a folder that `AutoTokenizer` opens."""
 
 import json
+import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import tokenizers
 
-from subwordlab._base import LabError, import_extra, warn
+from subwordlab._base import LabError, import_extra, warn, write_folder
 from subwordlab.tokenizer._model import Model
 from subwordlab.tokenizer._sentencepiece import SentencePieceModel
-from subwordlab.tokenizer._settings import CONFIG, Settings
-from subwordlab.tokenizer.export._folder import Unexportable, write_files
+from subwordlab.tokenizer._settings import CONFIG, WHISPER, Settings
 from subwordlab.tokenizer.export._leading_space import open_to_tokens
 from subwordlab.tokenizer.export._tokenizer_json import convert
 
@@ -39,22 +39,40 @@ _OTHER_ROLES = {
 
 def transformers_tokenizer(model: Model, name: str, chat: str | None) -> "PreTrainedTokenizerFast":
     """Return the model as transformers' own type."""
-    fast = import_extra("transformers", "models", "to_transformers").PreTrainedTokenizerFast
-    markers = _markers(model, name, chat)
-    return fast(tokenizer_object=_as_huggingface(model, name, markers), **_settings(model, markers))
+    auto = import_extra("transformers", "models", "to_transformers").AutoTokenizer
+    with tempfile.TemporaryDirectory() as folder:
+        write_folder(Path(folder), "export", transformers_files(model, name, chat))
+        return auto.from_pretrained(folder)
 
 
-def write_transformers_folder(
-    model: Model, name: str, folder: Path, chat: str | None = None
-) -> None:
-    """Write the files that `AutoTokenizer` opens."""
+def transformers_files(model: Model, name: str, chat: str | None = None) -> dict[str, bytes]:
+    """Return the files that `AutoTokenizer` opens."""
     markers = _markers(model, name, chat)
-    config = {"tokenizer_class": "PreTrainedTokenizerFast", **_settings(model, markers)}
-    files = {
-        "tokenizer.json": _as_huggingface(model, name, markers).to_str(pretty=True),
-        CONFIG: json.dumps(config, indent=2, ensure_ascii=False),
+    description = _as_huggingface(model, name, markers).to_str(pretty=True)
+    config = _class_of(model, json.loads(description)) | _settings(model, markers)
+    return {
+        CONFIG: f"{json.dumps(config, indent=2, ensure_ascii=False)}\n".encode(),
+        "tokenizer.json": f"{description}\n".encode(),
     }
-    write_files(folder, files)
+
+
+def _class_of(model: Model, spec: dict[str, Any]) -> Settings:
+    """Name a family's own class, for options such as `add_prefix_space` and Whisper's `language`.
+
+    Such a class builds GPT-2's pipeline anew, so any other pipeline needs the general class.
+    """
+    cutter, family = spec["pre_tokenizer"] or {}, None
+    if cutter.get("use_regex") and not (spec["normalizer"] or spec["model"].get("ignore_merges")):
+        if WHISPER in model.vocab:
+            family = "Whisper"
+        elif (spec["post_processor"] or {}).get("type") == "RobertaProcessing":
+            family = "Roberta"
+        elif "<|endoftext|>" in model.vocab:
+            family = "GPT2"
+    return {
+        "tokenizer_class": f"{family}Tokenizer" if family else "PreTrainedTokenizerFast",
+        "add_prefix_space": cutter.get("add_prefix_space", False),
+    }
 
 
 def _markers(model: Model, name: str, chat: str | None) -> list[str]:
@@ -82,7 +100,7 @@ def _as_huggingface(model: Model, name: str, markers: list[str]) -> tokenizers.T
     copy.encode_special_tokens = True
     for text in _PROBES:
         if copy.encode(text, add_special_tokens=False).ids != model.encode(text):
-            raise Unexportable(
+            raise LabError(
                 f"Cannot export {name}: a tokenizer.json would give other ids than it "
                 f"does for {text!r}. Export a BPE or Unigram model made by subwordlab train."
             )
@@ -106,6 +124,7 @@ def _settings(model: Model, markers: list[str]) -> Settings:
     named = {f"{role}_token": around[role][0] for role in ("cls", "sep") if role in around} | named
     has_segments = adder and any(model.native.encode("a", "b").type_ids) and "[CLS]" in model.vocab
     return {
+        **dict.fromkeys(roles),  # or a family's class would fill a role with its own token
         **named,
         "additional_special_tokens": [token for token in others if token not in named.values()],
         # Text that spells a special token stays text, unless a published model expects otherwise.

@@ -31,14 +31,16 @@ function cellsOf(tokens, bounds) {
   return cells;
 }
 
+const ESCAPED = { "\ufdd0": "▁", "\ufdd1\ufdd2": "\ufdd0", "\ufdd1\ufdd3": "\ufdd1" }; // see ESCAPES in _pipeline.py
+
 /** What a cell's tokens spell, and whether that is the text: "same", "respelt" (in NFC), "changed" or "unknown". */
-function reading({ start, end, tokens }, characters, suffix) {
+function reading({ start, end, tokens }, characters) {
   const typed = (start < 0 ? " " : "") + characters.slice(Math.max(0, start), end).join("");
   const spelt = new TextDecoder("utf-8", { ignoreBOM: true }).decode(Uint8Array.from(tokens.flatMap((token) => token.bytes)));
-  const bare = suffix ? spelt.replaceAll(suffix, "") : spelt;
+  const bare = spelt === typed ? spelt : spelt.replace(/\ufdd0|\ufdd1[\ufdd2\ufdd3]/g, (escape) => ESCAPED[escape]);
   const change = tokens.some((token) => token.kind === "unknown") ? "unknown"
     : bare === typed ? "same" : bare.normalize() === typed.normalize() ? "respelt" : "changed";
-  return { typed, spelt, change };
+  return { typed, spelt: bare, change };
 }
 
 /** Cells with no tokens, for the text that no token covers. WordPiece implies a space between two words. */
@@ -57,8 +59,8 @@ function droppedCells(cells, characters) {
 function cellsByRow(text, rows) {
   const [bounds, characters] = [graphemeBounds(text), [...text]];
   const inText = ({ start, end }) => bounds.has(start) || (start === end && bounds.has(start - 1));
-  return rows.map(({ tokens, suffix }, row) => {
-    const cells = cellsOf(tokens.filter(inText), bounds).map((cell) => ({ ...cell, ...reading(cell, characters, suffix) }));
+  return rows.map(({ tokens }, row) => {
+    const cells = cellsOf(tokens.filter(inText), bounds).map((cell) => ({ ...cell, ...reading(cell, characters) }));
     return [...cells, ...droppedCells(cells, characters)].map((cell) => ({ ...cell, row })).sort((a, b) => a.start - b.start);
   });
 }

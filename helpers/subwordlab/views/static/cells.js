@@ -21,7 +21,7 @@ function facts(token, { typed, change }, { algorithm }) {
 function cellText({ start, tokens, cuts, typed, spelt, change }) {
   if (change === "dropped") return el("s", inked(typed));
   const [{ piece }] = tokens;
-  if (tokens.length === 1 && piece === `##${spelt}`) return inked(piece);
+  if (tokens.length === 1 && [`##${spelt}`, `${spelt}</w>`].includes(piece)) return inked(piece);
   if (change === "changed" || change === "unknown") return inked(spelt);
   // Runs of uncut graphemes stay in one text node, so that the font can join them.
   const runs = [""];

@@ -31,7 +31,8 @@ class Encoder {
 
   normalize(text) {
     const apply = (part) => this.model.steps.reduce((done, step) => STEPS[step]?.(done) ?? done.normalize(step), part);
-    const composed = this.model.form ? text.normalize(this.model.form) : text;
+    const escaped = text.replace(/[▁\ufdd0\ufdd1]/g, (character) => this.model.escapes[character] ?? character); // a literal ▁ is no space
+    const composed = this.model.form ? escaped.normalize(this.model.form) : escaped;
     return this.spm ? Array.from(composed, apply).join("") : apply(composed); // SentencePiece has only a table
   }
 

@@ -49,27 +49,26 @@ function linkButton(textNow) {
 function drawExplorer(data, heavy) {
   const all = data.first.rows.map((row, i) => ({ ...row, beyond: data.beyond[i] }));
   const models = lazily(heavy, (read) => all.filter((row) => !row.beyond).map((row, i) => ({ ...row, encoder: encoderFor(read[i]) })));
-  const excuses = () => all.filter((row) => row.beyond).map(({ name, beyond }) =>
-    el("p.notice", `${name} is left out, because this page cannot apply ${beyond}. Run the explorer in a notebook to see it.`));
+  const excuses = all.filter((row) => row.beyond).map(({ name, beyond }) =>
+    el("p.notice", `${name} is shown for the opening text, and left out for any other, because this page cannot apply ${beyond}. Run the explorer in a notebook to see more of it.`));
   const [output, found] = [el("div.stack"), el("div.stack")];
   const picker = samplePicker(data, (text) => box.set(text));
   const link = linkButton(() => box.lastChild.value);
-  const others = all.filter((row) => row.beyond).map((row) => row.name).join(", ");
-  const box = textBox(`Type any text, or pick a sample${others && `. Only the opening text is shown for ${others}`}`, data.text, (typed) => {
+  const box = textBox("Type any text, or pick a sample", data.text, (typed) => {
     picker.follow(typed);
     link.reset();
     if (typed === data.text) return models.put(output, drawTokens(data.first)); // Python has encoded this one
     models.show(output, (able) => {
       const text = drawnPart(typed);
       const rows = able.map(({ encoder, ...row }) => ({ ...row, counts: encoder.counts(typed), tokens: encoder.encode(text) }));
-      return [excuses(), rows.length > 0 && drawTokens({ text, length: [...typed].length, rows })];
+      return rows.length > 0 && drawTokens({ text, length: [...typed].length, rows });
     });
   });
   box.addEventListener("focusin", models.load);
   const query = el("input.search", { type: "search", spellcheck: false, autocapitalize: "off",
     placeholder: "Search the vocabularies: a piece, or #id", "aria-label": "Search the vocabularies" });
   query.oninput = () => models.show(found, (able) => query.value &&
-    [excuses(), drawVocabulary({ rows: able.map(({ name, encoder }) => ({ name, ...search(encoder, query.value) })) })]);
+    drawVocabulary({ rows: able.map(({ name, encoder }) => ({ name, ...search(encoder, query.value) })) }));
   const tools = el("div.row.tools", query);
 
   queueMicrotask(() => { // by then the view is in its page
@@ -83,5 +82,5 @@ function drawExplorer(data, heavy) {
     addEventListener("hashchange", follow);
     follow();
   });
-  return [box, picker, output, tools, found];
+  return [box, picker, excuses, output, tools, found];
 }

@@ -12,7 +12,7 @@ function drawCosts(costs, before, base, most) {
         el("td.amount", bar(Math.min(1, tokens / (base ? most : 2 * before[i])))),
         el("td.number", commas(tokens)),
         el("td.number", change(tokens / before[i] - 1)),
-        base && el("td.number", el("b", premium.toFixed(2)))),
+        base && el("td.number", el("b", premium?.toFixed(2) ?? "–"))),
       loss && el("tr", el("td"), el("td.loss", { colspan: 4 }, `loses text: ${loss}`)),
     ]));
 }
