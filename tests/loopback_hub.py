@@ -107,6 +107,8 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in {"Content-Length": len(body), **headers}.items():
             self.send_header(name, value)
         self.end_headers()
+        is_footer = body.endswith(b"PAR1")
         body = body[: len(body) // 2] if self.fault == "cut" else body
-        self.server.sent += len(body)
+        # Arrow reads a file's last 64 KB for its footer, which would dwarf these small row groups.
+        self.server.sent += 0 if is_footer else len(body)
         self.wfile.write(body)

@@ -165,3 +165,10 @@ def test_a_row_with_no_group_gets_no_equal_say():
     rows = [{"lang": code, "text": text} for code in ("en", "ko") for text in TRAIN[code][:50]]
     with pytest.raises(swl.LabError, match=r"no lang.*\(blank\)"):
         swl.train([*rows, {"lang": None, "text": "zzz"}], group_by="lang", weights="equal", **ONE)
+
+
+def test_a_model_keeps_its_own_record_when_a_later_one_takes_its_file_name():
+    first, second = (swl.train(TRAIN[code][:300], **ONE)["bpe_spm"] for code in ("en", "bn"))
+    assert first.path == second.path
+    assert rank(first, TRAIN["en"][:300]).verdict[0] == "no ranking"
+    assert rank(first, TRAIN["bn"][:300]).verdict[0] == "best"

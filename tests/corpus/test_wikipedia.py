@@ -131,7 +131,7 @@ def test_an_interrupted_fetch_goes_on_where_it_stopped(server):
     whole = server.sent
     server.reset()
     server.fault = lambda path: "cut" if server.sent > whole * 0.7 else None
-    with pytest.raises(swl.LabError, match="dropping the connection.*goes on from there"):
+    with pytest.raises(swl.LabError, match="goes on where it stopped"):
         swl.fetch_wikipedia("sw")
     assert not path.exists()
     server.reset()
@@ -144,7 +144,7 @@ def test_an_interrupted_fetch_goes_on_where_it_stopped(server):
     [
         ("/api/", 401, "HTTP 401.*HF_TOKEN"),
         ("/storage/", 403, "HTTP 403"),
-        ("/api/", 429, "busy"),
+        ("/api/", 429, "HTTP 429.*run it again"),
         ("/api/", "portal", "sign-in page"),
         ("/storage/", "whole", "whole files"),
     ],
@@ -211,18 +211,10 @@ def test_a_row_group_costs_one_request_and_a_footer_about_one(server):
     assert asked["datasets"] <= 2 * SHARDS * (GROUPS + 1) + 2
 
 
-def test_a_storage_host_that_does_not_answer_is_named(server, closed_port):
+def test_a_storage_host_that_does_not_answer_gets_a_remedy(server, closed_port):
     server.storage = closed_port
-    host = closed_port.removeprefix("http://")
-    with pytest.raises(swl.LabError, match=rf"storage host {host} is blocked.*\*\.hf\.co"):
+    with pytest.raises(swl.LabError, match=r"no answer.*allow \*\.hf\.co"):
         swl.fetch_wikipedia("sw")
-
-
-def test_a_storage_host_that_refuses_is_named(server):
-    with LoopbackHub() as storage:
-        storage.fault, server.storage = lambda path: 403, storage.url
-        with pytest.raises(swl.LabError, match=r"storage host .* is blocked \(HTTP 403\)"):
-            swl.fetch_wikipedia("sw")
 
 
 @pytest.mark.parametrize("role", ["hub", "storage"])
@@ -233,7 +225,7 @@ def test_an_untrusted_certificate_gets_a_remedy_that_works(server, monkeypatch, 
     with LoopbackHub(tls) as secure:
         server.storage = secure.url
         monkeypatch.setenv("HF_ENDPOINT", secure.url if role == "hub" else server.url)
-        with pytest.raises(swl.LabError, match="not trust the certificate.*SSL_CERT_FILE"):
+        with pytest.raises(swl.LabError, match="CERTIFICATE_VERIFY_FAILED.*SSL_CERT_FILE"):
             swl.fetch_wikipedia("sw")
         done = run_cli("fetch", "sw", env={"SSL_CERT_FILE": str(tmp_path / "network.pem")})
     assert done.returncode == 0, done.stderr

@@ -1,5 +1,6 @@
 """Each view, driven in Chromium from file://, with no kernel."""
 
+import contextlib
 import io
 import math
 import unicodedata
@@ -113,9 +114,9 @@ def test_a_bpe_rank_is_not_called_a_score(open_page, four):
 def test_a_tokenizer_beyond_the_page_is_left_out_aloud(open_page, four, no_unknown):
     page = open_page(swl.explore([no_unknown, four["bpe_spm"]], ["a river"]))
     assert ids_drawn(page) == no_unknown.encode("a river")
-    assert "Only the opening text is shown for no_unknown" in page.locator(".caption").inner_text()
+    assert "no_unknown is shown for the opening text" in page.locator(".notice").inner_text()
     page.locator("textarea").fill("two rivers")
-    assert "no_unknown is left out" in page.locator(".notice").inner_text()
+    assert "left out for any other" in page.locator(".notice").inner_text()
     assert (ids_drawn(page), ids_drawn(page, 1)) == (four["bpe_spm"].encode("two rivers"), [])
 
 
@@ -293,7 +294,8 @@ def test_the_report_opens_with_its_verdict(open_page, four, byte_level, no_unkno
     words = page.locator(".measures").first.locator("tbody td:first-of-type").all_text_contents()
     assert [cell == "–" for cell in words] == [False] * 3 + [True] * 3
     assert "method=stock" in page.locator(".facts").inner_text()
-    exec(page.locator(".model[open] pre").inner_text(), scope := {})
+    with contextlib.chdir(four["bpe_spm"].path.parent):  # the page names the file, not its folder
+        exec(page.locator(".model[open] pre").inner_text(), scope := {})
     assert scope["tok"].encode("서울") == four["bpe_spm"].encode("서울")
     page.set_viewport_size({"width": 340, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 340
@@ -319,3 +321,12 @@ def test_the_inspector_names_every_character_or_says_why_not(open_page):
         "no name: it is for private use",
         "no name: it is not assigned",
     ]
+
+
+def test_the_report_names_a_model_that_the_page_cannot_run(open_page, four, no_unknown, tmp_path):
+    texts = swl.corpus.starter_sentences(split="heldout")["en"]
+    for models in ([no_unknown, four["bpe_spm"]], [no_unknown]):
+        page = open_page(file=swl.views.write_report(models, tmp_path / "r.html", texts=texts))
+        for typed in ("load ▁▂▃ ok", ""):
+            assert "no_unknown" in page.locator(".notice").first.inner_text()
+            page.locator("textarea").fill(typed)

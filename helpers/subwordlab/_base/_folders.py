@@ -14,7 +14,7 @@ _MARKER = ".subwordlab"  # it holds the folder's kind, and keeps the folder out 
 # What transformers or tiktoken would open as a part of the folder's model, and an extension's own.
 _MODEL_FILE = re.compile(
     r"(tokenizer|spiece|sentencepiece\.bpe)\.(json|model)|vocab\.(json|txt)|merges\.txt"
-    r"|(\w+_)?config\.json|(special_tokens_map|added_tokens|encoding|extension)\.json"
+    r"|(tokenizer_|generation_)?config\.json|(special_tokens_map|added_tokens|encoding|extension)\.json"
     r"|chat_template\.\w+|additional_chat_templates|.*\.(tiktoken|safetensors|gguf)"
     r"|(pytorch_)?model.*\.(bin|index\.json)|.*_heldout_\w{8}\.jsonl"
 )

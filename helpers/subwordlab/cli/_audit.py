@@ -62,11 +62,11 @@ def audit(
 
 def _on_record(tok: Tokenizer, places: list[str], options: dict[str, Any]) -> bool:
     """Say whether a model's record names this text, where no hashes of its sentences can tell."""
-    record = training.origin_of(tok)
+    record = training.record_of(tok)
     settings = record.get("settings", {})
     if not record or (training.hashes_of(tok) and settings.get("sample", 1) == 1):
         return False
-    theirs = [Path(place).resolve() for place in settings.get("corpus") or ()]
+    theirs = [p.resolve() for p in map(Path, settings.get("corpus") or ()) if p.is_absolute()]
     given = [Path(place).expanduser().resolve() for place in places]
     overlap = any(a.is_relative_to(b) or b.is_relative_to(a) for a in given for b in theirs)
     if overlap and all(options.get(k) in (None, settings.get(k)) for k in ("where", "text_column")):

@@ -30,7 +30,7 @@ from subwordlab._base import (
 )
 from subwordlab.corpus._articles import Article, as_parquet, corpus_name, fetched_path, languages_in
 from subwordlab.corpus._draws import shuffled
-from subwordlab.corpus._hub import REPOSITORY, Hub, RemoteParquet
+from subwordlab.corpus._hub import REPOSITORY, Hub
 
 _DUMP = "20231101"
 _DEFAULT_BYTES = 50_000_000  # downloaded, over all the languages
@@ -101,7 +101,7 @@ def fetch_wikipedia(
                 kept += sample.draw(
                     articles and len(range(place, articles, len(languages))), budget
                 )
-            except (ValueError, KeyError, TypeError, OSError, pa.ArrowException) as error:
+            except (ValueError, KeyError, TypeError, OSError) as error:
                 raise hub.impostor() from error
     _save(target, kept, request, hub.commit)
     shutil.rmtree(parts, ignore_errors=True)
@@ -163,9 +163,10 @@ class _Sample:
         spent = seen = 0
         for visits, (path, shard, group) in enumerate(self._row_groups(), 1):
             found |= {article.id: article for article in self._articles(path, shard, group)}
-            spent += len(shard.span(group))
-            self.received(len(shard.span(group)))
-            seen += shard.metadata.row_group(group).num_rows
+            facts = shard.metadata.row_group(group).to_dict()
+            size = sum(column["total_compressed_size"] for column in facts["columns"])
+            self.received(size)
+            spent, seen = spent + size, seen + facts["num_rows"]
             spread = spent >= budget or (wanted is not None and visits >= len(self.shards))
             if (spread and len(found) >= (wanted or 0)) or spent >= _MOST_BYTES:
                 break
@@ -186,7 +187,7 @@ class _Sample:
             warn(f"{self.language}: that is fewer than the {wanted:,} asked for: {reason}.")
         return kept
 
-    def _row_groups(self) -> Iterator[tuple[str, RemoteParquet, int]]:
+    def _row_groups(self) -> Iterator[tuple[str, pq.ParquetFile, int]]:
         """Go round the shards in a seeded order, taking one seeded row group from each."""
         opened = []
         for path in shuffled(self.shards, self.seed):
@@ -198,13 +199,13 @@ class _Sample:
         for turn in range(1, max(map(len, opened), default=0)):
             yield from (order[turn] for order in opened if turn < len(order))
 
-    def _articles(self, path: str, shard: RemoteParquet, group: int) -> list[Article]:
+    def _articles(self, path: str, shard: pq.ParquetFile, group: int) -> list[Article]:
         part = self.parts / f"{quote(path, safe='')}.{group}.json"
         if part.is_file():
             return [Article(*fields) for fields in json.loads(part.read_bytes())]
         cleaned = (
             Article(row["id"], row["title"], row["url"], prose_of(row["text"] or ""), self.language)
-            for row in shard.rows(group)
+            for row in self.hub.rows(shard, group)
         )
         articles = [article for article in cleaned if len(article.text) >= _STUB_CHARACTERS]
         write_text(part, json.dumps(articles, ensure_ascii=False))

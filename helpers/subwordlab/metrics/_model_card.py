@@ -61,7 +61,7 @@ def model_card(name: str, tok: Tokenizer, page: Path | None = None) -> ModelCard
             f"# Or, with the plain library:\nimport {module}\n"
             f"tok = {module}.{call.format(repr(source))}"
         )
-    if record:
+    if "variant" in record:
         given, facts = record["settings"], record["corpus"]
         names = [Path(place).name or place for place in given.get("corpus") or ["text in memory"]]
         names[5:] = [f"{len(names) - 5} more"] * (len(names) > 5)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 
 import pandas as pd
 from fontTools.unicodedata import script, script_name
@@ -62,8 +62,13 @@ def _group(tok: Tokenizer, token_id: int) -> str:
         return SPECIAL
     if token_id in tok.byte_ids:
         return BYTES
+    return _group_of(model_of(tok).token_bytes(token_id))
+
+
+@lru_cache(200_000)  # rival vocabularies share most of their pieces
+def _group_of(piece: bytes) -> str:
     try:
-        text = tok.token_bytes(token_id).decode()
+        text = piece.decode()
     except UnicodeDecodeError:
         return BYTES
     scripts = {name for name in map(_script, text) if name}

@@ -123,25 +123,9 @@ class Tokenizer:
         return [spell(i) for i in self.encode(text)]
 
     @overload
-    def encode(  # type: ignore[overload-overlap]
-        self,
-        text: str,
-        *,
-        bos: bool = ...,
-        eos: bool = ...,
-        sample: float | None = ...,
-        seed: int | None = ...,
-    ) -> list[int]: ...
+    def encode(self, text: str, **options: Any) -> list[int]: ...  # type: ignore[overload-overlap]
     @overload
-    def encode(
-        self,
-        text: Iterable[str],
-        *,
-        bos: bool = ...,
-        eos: bool = ...,
-        sample: float | None = ...,
-        seed: int | None = ...,
-    ) -> list[list[int]]: ...
+    def encode(self, text: Iterable[str], **options: Any) -> list[list[int]]: ...
     def encode(
         self,
         text: Any,

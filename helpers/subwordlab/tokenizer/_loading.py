@@ -1,6 +1,7 @@
 """Open a tokenizer from a file, a folder or the Hub."""
 
 import codecs
+import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -119,7 +120,9 @@ def _open(path: Path, name: str) -> Tokenizer:
             "Give a tokenizer .json or a SentencePiece .model, or train it again."
         ) from error
     settings = settings_in(path.parent) if path.name == _MAIN else None
-    return with_settings(native, name, path, settings)
+    tokenizer = with_settings(native, name, path, settings)
+    model_of(tokenizer).sha256 = hashlib.sha256(content).hexdigest()
+    return tokenizer
 
 
 def _refuse_part(content: bytes, path: Path) -> None:

@@ -29,6 +29,7 @@ class Model(ABC):
     word_suffix = ""  # what it writes after a word's last piece, such as </w>
     settings: Settings | None = None
     hub_name: str | None = None
+    sha256 = ""  # of its file when it was opened; a later run may put another model there
 
     @abstractmethod
     def encode(self, text: str) -> list[int]: ...

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from subwordlab.training._extend import extend
     from subwordlab.training._heldout import load_heldout, shared_heldout
     from subwordlab.training._quick import train_quickly
-    from subwordlab.training._run_folder import load_records, load_tokenizers, origin_of, record_of
+    from subwordlab.training._run_folder import load_records, load_tokenizers, record_of
     from subwordlab.training._seen import hashes_of, seen_in
     from subwordlab.training._train import train
     from subwordlab.training._trial import train_and_try

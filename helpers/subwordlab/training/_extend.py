@@ -1,5 +1,6 @@
 """`extend`: from a BPE and a corpus to a folder with the larger BPE and a record of the change."""
 
+import hashlib
 import json
 from collections import Counter
 from importlib.metadata import version
@@ -76,7 +77,7 @@ def extend(
     config = TrainConfig(corpus=places, name=name, out=folder, method="stock", **reading)
     with spooled(config, None if sources else corpus, watch=True, base=old) as read:
         rest = holding_out(read)
-        if not (held := rest.held.texts if rest.held else {}):
+        if not (held := rest.held.texts):
             rest = read
             warn("No saving is given: there is too little to hold out, or every line recurs.")
         facts = {key: read.facts["corpus"][key] for key in ("fingerprint", "bytes", "read")}
@@ -100,8 +101,10 @@ def extend(
         "comparison": [_compared(old, new, label, own) for label, own in texts.items()],
         "versions": {"subwordlab": __version__, "tokenizers": version("tokenizers")},
     }
-    files = {EXTENSION_RECORD: f"{json.dumps(record, indent=2, ensure_ascii=False)}\n".encode()}
-    write_folder(folder, "extension", files | transformers_files(model_of(new), name))
+    files = transformers_files(model_of(new), name)
+    record["sha256"] = hashlib.sha256(files["tokenizer.json"]).hexdigest()
+    content = f"{json.dumps(record, indent=2, ensure_ascii=False)}\n".encode()
+    write_folder(folder, "extension", {EXTENSION_RECORD: content} | files)
     _tell(old.name, record)
     note(f"The tokenizer and its record are in {display_path(folder)}.")
     return load_tokenizer(folder)

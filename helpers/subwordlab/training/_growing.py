@@ -143,13 +143,13 @@ def _mended(
     if not (mark and cuts(native, word := letter + mark + letter)):
         return native, False
     fault = f"The split pattern of {base.name} cuts {script} words at their marks"
-    if WHISPER in base.vocab:
-        warn(f"{fault}. It stays, since Whisper's own class sets the language and this pattern.")
+    if WHISPER in base.vocab or (model_of(base).settings or {}).get("add_prefix_space"):
+        warn(f"{fault}. It stays: the base needs its own class in transformers, which has it.")
         return native, False
     if cuts(mended := keeping_marks(native, script), word):
         warn(f"{fault}. It has a form that cannot be mended, so no new token spans a mark.")
         return native, False
-    warn(f"{fault}. It is mended, for {script} marks only.")
+    warn(f"{fault}. It is mended for those, so the result cannot take add_prefix_space=True.")
     return mended, True
 
 

@@ -25,7 +25,7 @@ from subwordlab._base import (
 from subwordlab.corpus import Sample, Shards, split_sentences
 from subwordlab.tokenizer import Tokenizer, load_tokenizer
 from subwordlab.training._config import TrainConfig
-from subwordlab.training._run_folder import Record, corpus_of, load_tokenizers
+from subwordlab.training._run_folder import Record, load_tokenizers, record_of
 
 USUAL_SHARE = 0.1
 MOST_BYTES = 300_000  # more text would hardly narrow the intervals
@@ -53,18 +53,30 @@ def move_older_text(folder: Path) -> None:
             path.unlink()
 
 
+def spellings_of(text: str) -> set[str]:
+    """Return the ways in which a copy of a text may be spelt, less the white space around it."""
+    return {s.strip() for s in (text, *(unicodedata.normalize(f, text) for f in ("NFC", "NFD")))}
+
+
 def set_aside(held: Sample, shards: Shards, config: TrainConfig) -> tuple[Shards, Sample]:
     """Return the corpus less the held documents, and those less the lines that it repeats."""
     texts = held.documents
     if config.sample < 1 and not config.whole_files:  # then the shards hold sentences
         texts = [sentence for text in texts for sentence in split_sentences(text)]
-    copies = {unicodedata.normalize(form, t) for t in texts for form in ("NFC", "NFD")}
-    rest, repeated = shards.without({text.strip() for text in copies.union(texts)})
+    rest, repeated = shards.without({copy for text in texts for copy in spellings_of(text)})
     if not rest.size:
         return shards, Sample({}, missing=tuple(held.texts))
-    return rest, _without_lines(
-        held, {_plain(r) for r in repeated if len(r.encode()) > _SHORT_LINE}
-    )
+    lines = {line for line in repeated if len(line.encode()) > _SHORT_LINE}
+    unseen = {}
+    for group, documents in held.texts.items():
+        kept = (
+            "\n".join(line for line in text.split("\n") if lines.isdisjoint(spellings_of(line)))
+            for text in documents
+        )
+        if own := list(filter(str.strip, kept)):
+            unseen[group] = own
+    emptied = [group for group in held.texts if group not in unseen]
+    return rest, replace(held, texts=unseen, missing=(*held.missing, *emptied))
 
 
 def store(held: Sample, corpus_name: str | None) -> Record:
@@ -79,20 +91,6 @@ def store(held: Sample, corpus_name: str | None) -> Record:
     return {"file": name, "documents": len(held.documents), "bytes": held.size}
 
 
-def _plain(line: str) -> str:
-    return unicodedata.normalize("NFC", line.strip())
-
-
-def _without_lines(held: Sample, lines: set[str]) -> Sample:
-    texts = {}
-    for group, documents in held.texts.items():
-        kept = ("\n".join(x for x in d.split("\n") if _plain(x) not in lines) for d in documents)
-        if own := list(filter(str.strip, kept)):
-            texts[group] = own
-    emptied = [group for group in held.texts if group not in texts]
-    return replace(held, texts=texts, missing=(*held.missing, *emptied))
-
-
 def left_out(held: Sample) -> str:
     return (
         f"Nothing is held out of {', '.join(held.missing)}: that takes two different documents, "
@@ -104,7 +102,7 @@ def shared_heldout(tokenizers: dict[str, Tokenizer]) -> dict[str, list[str]] | N
     """Return the documents that were held out from every one of these models, if any were."""
     found = {}
     for tok in tokenizers.values():
-        if not (held := corpus_of(tok).get("heldout")):
+        if not (held := record_of(tok).get("corpus", {}).get("heldout")):
             return None
         found[held["file"].rpartition("_")[2]] = held["file"], tok
     if len(found) > 1:

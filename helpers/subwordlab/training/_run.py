@@ -143,8 +143,9 @@ class Run:
                 time.sleep(0.02)
 
     def save(self, trained: Trained) -> Tokenizer:
-        with folder_lock(self._folder):
-            tokenizer = publish(self._folder, trained.model, trained.record).open()
+        tokenizer = trained.model
+        tokenizer.path = publish(self._folder, tokenizer, trained.record).model
+        tokenizer.name = trained.variant.name
         seconds = trained.record["seconds"]["train"]
         note(f"Trained {tokenizer.name}: {tokenizer.vocab_size:,} pieces in {seconds:.1f} s.")
         return tokenizer

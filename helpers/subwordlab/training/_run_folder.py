@@ -17,6 +17,7 @@ from subwordlab._base import (
     LabError,
     StrPath,
     check_folder,
+    kind_of,
     numbered,
     read_file,
     warn,
@@ -24,7 +25,7 @@ from subwordlab._base import (
     write_text,
     writing_to,
 )
-from subwordlab.tokenizer import ALL_VARIANTS, Tokenizer, load_tokenizer
+from subwordlab.tokenizer import ALL_VARIANTS, Tokenizer, load_tokenizer, model_of
 
 FORMAT = 1
 EXTENSION_RECORD = "extension.json"
@@ -173,29 +174,17 @@ def load_records(run_dir: StrPath) -> dict[str, Record]:
     return {variant: saved.record for variant, saved in _newest(run_dir).items()}
 
 
-def record_of(tokenizer: Tokenizer) -> Record | None:
-    """Return the record beside a run's model, if it has one that still describes it."""
-    if tokenizer.path is None:
-        return None
-    folder, stem = tokenizer.path.parent, tokenizer.path.stem
-    with suppress(LabError):
-        saved = Saved(folder, stem, read_record(folder / (stem + _RECORD)))
-        if saved.record["variant"] in ALL_VARIANTS and saved.is_whole():
-            return saved.record
-    return None
-
-
-def origin_of(tokenizer: Tokenizer) -> Record:
+def record_of(tokenizer: Tokenizer) -> Record:
     """Return the record of a run's model or of an extension, and for any other model {}."""
-    if tokenizer.path and tokenizer.path.name == "tokenizer.json":
-        with suppress(OSError, ValueError):
-            return json.loads(tokenizer.path.with_name(EXTENSION_RECORD).read_bytes())
-    return record_of(tokenizer) or {}
-
-
-def corpus_of(tokenizer: Tokenizer) -> Record:
-    """Return what is on record of a model's corpus."""
-    return origin_of(tokenizer).get("corpus", {})
+    digest, folder = model_of(tokenizer).sha256, (tokenizer.path or Path()).parent
+    with suppress(LabError, ValueError):
+        if kind_of(folder) == "extension":
+            record = json.loads(read_file(folder / EXTENSION_RECORD))
+            return record if record.get("sha256", digest) == digest else {}
+        for saved in reversed(saved_models(folder, skip_damaged=True)):
+            if saved.record["sha256"] == digest:
+                return saved.record
+    return {}
 
 
 def folder_lock(folder: Path) -> FileLock:

@@ -4,7 +4,6 @@ Training leaves a hash of each sentence in the workspace. A hash lets a guess be
 are as private as the held-out text.
 """
 
-import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,8 +14,8 @@ from xxhash import xxh3_64_intdigest
 from subwordlab._base import atomic_path
 from subwordlab.corpus import Shards
 from subwordlab.tokenizer import Tokenizer
-from subwordlab.training._heldout import private_file, private_folder
-from subwordlab.training._run_folder import corpus_of
+from subwordlab.training._heldout import private_file, private_folder, spellings_of
+from subwordlab.training._run_folder import record_of
 
 # Stored hashes depend on this rule. It is rougher than `split_sentences`, and far quicker.
 _ENDS = {end: f"{end}\n" for end in (". ", "? ", "! ", "। ", "。", "\t")}
@@ -43,13 +42,12 @@ def remember(shards: Shards, heldout: list[str]) -> Path:
 
 def hashes_of(tok: Tokenizer) -> Path | None:
     """Return the file of a model's training sentences, if this machine has it."""
-    return private_file(corpus_of(tok).get("trained", ""), tok)
+    return private_file(record_of(tok).get("corpus", {}).get("trained", ""), tok)
 
 
 def seen_in(path: Path, texts: Iterable[str]) -> set[str]:
     """Return the texts of which more than half is in sentences that were trained on."""
-    spellings = [(t, unicodedata.normalize(form, t)) for t in texts for form in ("NFC", "NFD")]
-    spellings += [(text, text) for text, _ in spellings[::2]]
+    spellings = [(text, spelling) for text in texts for spelling in spellings_of(text)]
     rows = _sentences(pl.DataFrame(spellings, ["given", "text"], orient="row").with_row_index())
     stored = pl.Series(np.fromfile(path, "u8"))
     known = stored.filter(stored.is_in(rows["hash"].to_list())).to_list()

@@ -99,7 +99,7 @@ def train(
         in_memory = corpus if sources is None else None
     with spooled(config, in_memory, watch=bool(config.holdout or config.group_by)) as read:
         read = holding_out(read) if config.holdout else read
-        if read.held and not (read.held.texts or config.fingerprint):
+        if config.holdout and not (read.held.texts or config.fingerprint):
             raise LabError(f"{left_out(read.held)} Give more documents, or leave out holdout.")
         return train_run(read)
 
@@ -119,7 +119,7 @@ class Spooled:
     sampler: Sampler
     folder: Path
     work: Path
-    held: Sample | None = None  # documents that are not among the shards
+    held: Sample  # documents that are not among the shards
 
 
 @contextmanager
@@ -145,11 +145,8 @@ def spooled(
     if config.whole_files is None and has_byte_level(config):
         config = config.replace(whole_files=True)
     folder = Path(config.out or workspace() / "tokenizers" / str(config.name)).expanduser()
-    private = (workspace(), *(config.corpus or ()))
-    holds_workspace, *holds_corpus = (
-        Path(p).resolve().is_relative_to(folder.resolve()) for p in private
-    )
-    if holds_workspace and not any(holds_corpus):
+    holds_corpus = sources and all(_is_within(source, folder) for source in sources)
+    if _is_within(workspace(), folder) and not holds_corpus:
         raise LabError(
             f"{folder} would hold the workspace, and with it text of the corpus. "
             "Choose another out, or set SUBWORDLAB_HOME to a folder outside it."
@@ -158,14 +155,18 @@ def spooled(
         markers = [base.vocab[i] for i in base.special_ids]
     else:
         markers = list(config.special_tokens) if config.pipeline > 1 else []
-        open_run_folder(folder)
         move_older_text(folder)
+        open_run_folder(folder)
     sampler = Sampler(config.seed, distinct=True)
     with scratch_folder() as work:
         shards, facts = _read(corpus, config, markers, work, sampler if watch else None)
         config = config.replace(method=_method(config, shards))
         _check_corpus(config, shards)
-        yield Spooled(config, shards, facts, sampler, folder, work)
+        yield Spooled(config, shards, facts, sampler, folder, work, Sample({}))
+
+
+def _is_within(path: StrPath, folder: Path) -> bool:
+    return Path(path).resolve().is_relative_to(folder.resolve())
 
 
 def holding_out(read: Spooled) -> Spooled:
@@ -177,17 +178,15 @@ def holding_out(read: Spooled) -> Spooled:
 
 def kept_in_workspace(read: Spooled) -> Record:
     """Store the held-out text and the hashes of the rest, and return their entries in a record."""
-    entries: Record = {
-        "trained": remember(read.shards, read.held.documents if read.held else []).name
-    }
-    if read.held and read.held.texts:
+    entries: Record = {"trained": remember(read.shards, read.held.documents).name}
+    if read.held.texts:
         entries["heldout"] = store(read.held, read.config.name)
     return entries
 
 
 def train_run(read: Spooled, meanwhile: Callable[[], object] = bool) -> dict[str, Tokenizer]:
     """Train on the shards, into the run folder."""
-    config = read.config if read.held else read.config.replace(holdout=0)
+    config = read.config if read.shards.left_out else read.config.replace(holdout=0)
     is_thrown_away = read.work.parent in read.folder.parents  # as an experiment's models are
     stored = {} if is_thrown_away else kept_in_workspace(read)
     facts = read.facts | {"corpus": read.facts["corpus"] | stored}

@@ -27,8 +27,9 @@ def train_and_try(config: TrainConfig, meanwhile: Callable[[], object]) -> Trial
     share = USUAL_SHARE if config.holdout is None else config.holdout
     with spooled(config.replace(holdout=share), None, watch=True) as read:
         why = "holdout is 0"
-        if share and (held := (rest := holding_out(read)).held):
-            if held.can_rank:
+        if share:
+            rest = holding_out(read)
+            if (held := rest.held).can_rank:
                 return Trial(train_run(rest, meanwhile), read.folder, held, _basis(held, config))
             read = rest if config.fingerprint else read  # a record's model comes out as it was
             why = (

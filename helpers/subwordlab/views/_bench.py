@@ -62,14 +62,13 @@ class Bench:
         }
 
     def view(self, text: str, recipes: dict[str, Recipe]) -> View:
-        scenes = []
+        scenes, rows = [], []
         for label, recipe in recipes.items():
             tok, facts = self._outcome(recipe)
+            rows.append(plain_rows({recipe.algorithm: tok}, text))
             scenes.append({"label": label, **facts, **tokens_data({recipe.algorithm: tok}, text)})
         costs = ", ".join(f"{cost['name']} {cost['tokens']:,}" for cost in scenes[0]["costs"])
-        first = next(iter(recipes.values()))
-        row = plain_rows({first.algorithm: self._outcome(first)[0]}, text)
-        plain = f"{scenes[0]['recipe']}\n{row}\nHeld-out tokens: {costs}"
+        plain = f"{scenes[0]['recipe']}\n{rows[0]}\nHeld-out tokens: {costs}"
         base, caution = self._base and language_name(self._base), ILLUSTRATION * self._is_starter
         data = {"scenes": scenes, "before": self._before, "base": base, "caution": caution}
         return View("workbench", data, plain)

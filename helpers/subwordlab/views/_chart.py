@@ -2,7 +2,7 @@
 
 import io
 import textwrap
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -10,7 +10,6 @@ from typing import Any
 
 import pandas as pd
 from matplotlib import font_manager, style
-from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
@@ -21,6 +20,7 @@ from subwordlab.metrics import ILLUSTRATION, worst_losses
 DPI, WIDE, NARROW, LETTER = 96, 696, 352, 7
 MARKERS = "osD^vPX*"
 MUTED = "#59636e"
+ON_COLOUR = "#001a2e"  # a page turns black into its own ink, which may be light, and leaves this
 
 
 class Chart(Figure):
@@ -28,7 +28,6 @@ class Chart(Figure):
 
     caveats: list[str]
     margins: float  # the pixels of its height that the title, the caveats and a legend take
-    findings = ""  # what it shows, in words, where its marks alone would not tell
     redraw: "Callable[[int], Chart] | None" = None  # lays it out afresh for a width in pixels
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
@@ -108,9 +107,16 @@ def labels(names: Iterable[Hashable], kind: str) -> dict[Hashable, str]:
     return found
 
 
-def panels_of(figure: Figure) -> list[Axes]:
-    """Return the axes that show data: neither spare ones nor colour bars."""
-    return [axes for axes in figure.axes if axes.get_visible() and axes.get_label() != "<colorbar>"]
+def extremes(values: Mapping[str, float], show: Callable[[float], str]) -> str:
+    """Say which of some named values are the lowest and the highest, for an alternative text."""
+    known = pd.Series(values, dtype=float).dropna()
+    if known.empty:
+        return "no values"
+    if show(known.min()) == show(known.max()):
+        return f"{show(known.min())} for {known.index[0] if len(known) == 1 else 'all'}"
+    return (
+        f"from {show(known.min())} for {known.idxmin()} to {show(known.max())} for {known.idxmax()}"
+    )
 
 
 def plain(label: str) -> str:

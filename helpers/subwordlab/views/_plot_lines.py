@@ -5,9 +5,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from subwordlab._base import LabError
-from subwordlab.views._chart import WIDE, check_table, labels, line_style, new_chart
-from subwordlab.views._measures import drawable, is_rate, title_of
+from subwordlab._base import LabError, language_name
+from subwordlab.views._chart import WIDE, check_table, extremes, labels, line_style, new_chart
+from subwordlab.views._measures import drawable, is_rate, shown, title_of
 
 
 def plot_sweep(table: pd.DataFrame, *, measure: str = "tokens_per_word") -> Figure:
@@ -40,6 +40,7 @@ def plot_sweep(table: pd.DataFrame, *, measure: str = "tokens_per_word") -> Figu
             axes.minorticks_off()
         _scale(panels[0], table, measure)
         panels[0].legend(panels[0].get_lines(), names[line_by].values())
+    _describe(figure, table, measure, "{tokenizer} in {language} at {vocab_size:,} pieces")
     return figure
 
 
@@ -60,7 +61,14 @@ def plot_mix(table: pd.DataFrame, *, measure: str = "tokens_per_word") -> Figure
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         _scale(axes, table, measure)
         axes.legend()
+    _describe(figure, table, measure, "{language} at a share of {share:.0%}")
     return figure
+
+
+def _describe(figure: Figure, table: pd.DataFrame, measure: str, point: str) -> None:
+    named = table.assign(language=table["language"].map(language_name)).to_dict("records")
+    ends = extremes({point.format_map(r): r[measure] for r in named}, lambda v: shown(v, measure))
+    figure.set_label(f"Lines. {title_of(table, measure)}: {ends}.")
 
 
 def _scale(axes: Axes, table: pd.DataFrame, measure: str) -> None:

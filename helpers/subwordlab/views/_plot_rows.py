@@ -16,14 +16,15 @@ from subwordlab.metrics import NOT_SCRIPTS, worst_losses
 from subwordlab.views._chart import (
     LETTER,
     MUTED,
+    ON_COLOUR,
     WIDE,
     Chart,
     check_table,
     colour,
+    extremes,
     labels,
     new_chart,
 )
-from subwordlab.views._chart_words import extremes
 from subwordlab.views._measures import drawable, shown, title_of
 
 _DIGIT = 7.7  # pixels
@@ -95,7 +96,7 @@ def _metrics(table: pd.DataFrame, measures: list[str], width: int) -> Chart:
                 named = {names[name]: value for name, value in values.items()}
                 ends = extremes(named, partial(shown, measure=measure))
                 findings.append(f"{title_of(table, measure)}, {languages[language]}: {ends}.")
-    figure.findings = " ".join(["A bar for each tokenizer.", *findings])
+    figure.set_label(" ".join(["A bar for each tokenizer.", *findings]))
     figure.redraw = partial(_metrics, table, measures)
     return figure
 
@@ -144,7 +145,7 @@ def _overlap(table: pd.DataFrame, width: int) -> Chart:
         axes.set_xticks(np.arange(len(names)) + 0.5 - 2 / cell, map("\n".join, heads))
         axes.set_xlim(0, len(names))
         axes.xaxis.tick_top()
-    figure.findings = f"A heat map of {', '.join(names)}. Shares: {extremes(pairs, _percent)}."
+    figure.set_label(f"A heat map of {', '.join(names)}. Shares: {extremes(pairs, _percent)}.")
     figure.redraw = partial(_overlap, table)
     return figure
 
@@ -178,7 +179,8 @@ def _scripts(table: pd.DataFrame, width: int) -> Chart:
                 continue
             bars = axes.barh(range(len(names)), widths, rows.thickness, left, label=label, **look)
             texts = [_segment_label(label, share, rows.room) for share in widths]
-            axes.bar_label(bars, texts, label_type="center", color="black")
+            ink = ON_COLOUR if "color" in look else "black"
+            axes.bar_label(bars, texts, label_type="center", color=ink)
             left += widths
             ends = extremes(dict(zip(names.values(), widths, strict=True)), _percent)
             findings.append(f"{label}: {ends}.")
@@ -186,7 +188,7 @@ def _scripts(table: pd.DataFrame, width: int) -> Chart:
         axes.set_xlim(0, 1)
         axes.legend(loc="upper right", bbox_to_anchor=(1, 0), ncols=5, handlelength=1.1,
                     columnspacing=1.1, handletextpad=0.5)  # fmt: skip
-    figure.findings = " ".join(findings)
+    figure.set_label(" ".join(findings))
     figure.redraw = partial(_scripts, table)
     return figure
 
@@ -202,8 +204,8 @@ def _script_groups(shares: pd.DataFrame) -> list[tuple[str, list[str], dict[str,
     hatched = {"facecolor": "#f6f7f8", "edgecolor": "#bfc3c8", "hatch": "////", "linewidth": 0}
     return [
         *((name, [name], {"color": colour(number)}) for number, name in enumerate(scripts)),
-        ("Other and mixed scripts", rest, {"color": "#b1b6bd"}),
-        ("Digits, signs, special", [digits, signs, special], {"color": "#dcdfe3"}),
+        ("Other and mixed scripts", rest, {"facecolor": "#b1b6bd"}),
+        ("Digits, signs, special", [digits, signs, special], {"facecolor": "#dcdfe3"}),
         ("Bytes", [byte_pieces], hatched),
     ]
 

@@ -3,7 +3,6 @@
 import inspect
 import json
 import shlex
-import tempfile
 import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from subwordlab._base import only_notes
+from subwordlab._base import only_notes, scratch_folder
 from subwordlab.course.exercises import Function
 
 
@@ -105,10 +104,9 @@ def judges() -> tuple[_Model, _Model]:
 
     starter, variant = starter_sentences(split="train"), "byte_bpe_huggingface"
     texts = [*starter["en"], *starter["ko"], *starter["bn"], inspect.getsource(textwrap)]
-    with tempfile.TemporaryDirectory() as folder, only_notes(lambda note: False):
-        saved = train(texts, variants=[variant], vocab_size=4000, out=folder)[
-            variant
-        ].native.to_str()
+    with scratch_folder() as folder, only_notes(lambda note: False):
+        trained = train(texts, variants=[variant], vocab_size=4000, normalization="nfc", out=folder)
+    saved = trained[variant].native.to_str()
     pattern = json.loads(saved)["pre_tokenizer"]["pretokenizers"][0]["pattern"]["Regex"]
     ours = Tokenizer.from_str(saved)
     other = Tokenizer.from_str(json.dumps(json.loads(saved) | {"normalizer": None}))
