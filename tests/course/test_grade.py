@@ -230,3 +230,9 @@ def test_mistakes_are_refused_before_any_code_runs(
     error = capsys.readouterr().err
     assert message in error
     assert "Grading" not in error
+
+
+def test_a_notebook_that_loads_a_corpus_by_name_still_grades(tmp_path):
+    cell = f'corpus = swl.load_corpus("enko")\n{solved("count_pairs")}'
+    submit(tmp_path / "in" / "ada.ipynb", IMPORT, cell)
+    assert grade(tmp_path / "in", tmp_path / "grades.csv")["ada"]["04_count_pairs"] == "1"

@@ -123,10 +123,10 @@ class Tokenizer:
         return [spell(i) for i in self.encode(text)]
 
     @overload
-    def encode(self, text: str, **options: Any) -> list[int]: ...  # type: ignore[overload-overlap]
+    def encode(self, text: str, **options: Any) -> list[int]: ...
     @overload
     def encode(self, text: Iterable[str], **options: Any) -> list[list[int]]: ...
-    def encode(
+    def encode(  # type: ignore[misc]
         self,
         text: Any,
         *,

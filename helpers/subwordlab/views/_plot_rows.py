@@ -107,7 +107,7 @@ def _bars(
     bars = axes.barh(range(len(values)), values.fillna(0), thick, facecolor=ink)
     for name, bar in zip(values.index, bars, strict=True):
         if name in lossy:
-            bar.set(facecolor=(ink, 0.25), edgecolor=ink, hatch="////", linewidth=0)
+            bar.set(facecolor=(ink, 0.25), edgecolor=ink, hatch="////", linewidth=0.8)
     texts = [shown(value, measure) + " †" * (name in lossy) for name, value in values.items()]
     axes.bar_label(bars, texts, padding=3, in_layout=False)
 

@@ -104,7 +104,7 @@ def _mark(row: Row) -> str:
 def _loss(row: Row, label: str = "loses text: ") -> str:
     if row["loss"]:
         return f'<small class="loss">{label}{escape(row["loss"])}</small>'
-    return f"<small>changes {row['changes']}</small>" if row["changes"] else ""
+    return f"<small>changes {row['changes']}</small>" if row["changes"] and not label else ""
 
 
 def _number(value: float, form: str) -> str:

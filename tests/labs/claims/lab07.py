@@ -63,11 +63,13 @@ def the_recent_one_is_no_fairer(prices, published):
 
 
 def multilingual_tokenizers_are_fairer(prices, published):
-    """The two multilingual tokenizers charge far lower premiums, though their hatched bars warn
-    that they lose a little of the text."""
+    """The two multilingual tokenizers charge far lower premiums, but a † warns that multilingual
+    BERT loses some of the Korean. Lost text would make a premium look too low, so it gets none
+    there."""
     for name in published.keys() & MULTILINGUAL:
-        assert _grid(prices, "premium").loc[name].max() < 2.2
-        assert 0 < _grid(prices, "lost_rate").loc[name].max() < 0.05
+        premiums = _grid(prices, "premium").loc[name]
+        assert premiums.max() < 2.2
+        assert list(premiums.index[premiums.isna()]) == ([] if name == "XLM-R" else ["ko"])
 
 
 def our_english_is_long(prices, published, four):
