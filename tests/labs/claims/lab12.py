@@ -54,7 +54,7 @@ def ours_normalises(ours, our_parts):
 
 
 def gpt2_does_not_normalise(gpt2_parts):
-    """it has one step that GPT-2 lacks"""
+    """We asked our model to normalise, which GPT-2 doesn't"""
     assert not gpt2_parts["nfc"]
 
 
