@@ -52,7 +52,7 @@ def _by_word(frame: pl.DataFrame, count: pl.Expr) -> pl.DataFrame:
 def count_chunks(texts: pl.Series, rules: TextRules | None) -> pl.DataFrame:
     """Count the chunks of some texts, or with no rules their words. One may have two rows."""
     if rules and rules.marks_spaces:
-        words = _count_between_spaces(texts.str.replace_many(["\n", "\r"], [" ", " "]))
+        words = _count_between_spaces(texts.str.replace_all("[\r\n]", " "))
         plain, others = _plain_and_others(words.filter(_word != ""), rules)
         chunks = _cut(others, rules).filter(_word.str.strip_chars() != "")
         return pl.concat([plain.with_columns(word=SPACE + _word), chunks])

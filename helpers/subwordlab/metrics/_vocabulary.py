@@ -41,7 +41,7 @@ def vocabulary_scripts(tokenizers: Tokenizers) -> pd.DataFrame:
     return pd.DataFrame(
         {"tokenizer": name, "script": group, "pieces": count, "share": count / tok.vocab_size}
         for name, tok in named_tokenizers(tokenizers).items()
-        for group, count in Counter(_group(tok, i) for i in range(tok.vocab_size)).most_common()
+        for group, count in Counter(_groups(tok)).most_common()
     )
 
 
@@ -57,12 +57,10 @@ def _learnt_pieces(tok: Tokenizer) -> set[bytes]:
     return pieces
 
 
-def _group(tok: Tokenizer, token_id: int) -> str:
-    if token_id in tok.special_ids:
-        return SPECIAL
-    if token_id in tok.byte_ids:
-        return BYTES
-    return _group_of(model_of(tok).token_bytes(token_id))
+def _groups(tok: Tokenizer) -> list[str]:
+    reserved = dict.fromkeys(tok.byte_ids, BYTES) | dict.fromkeys(tok.special_ids, SPECIAL)
+    spell = model_of(tok).token_bytes
+    return [reserved.get(i) or _group_of(spell(i)) for i in range(tok.vocab_size)]
 
 
 @lru_cache(200_000)  # rival vocabularies share most of their pieces

@@ -18,12 +18,12 @@ from subwordlab.training._heldout import private_file, private_folder, spellings
 from subwordlab.training._run_folder import record_of
 
 # Stored hashes depend on this rule. It is rougher than `split_sentences`, and far quicker.
-_ENDS = {end: f"{end}\n" for end in (". ", "? ", "! ", "। ", "。", "\t")}
+_END = r"[.?!।](?:\s|$)|[。\t]"
 
 
 def _sentences(texts: pl.DataFrame) -> pl.DataFrame:
     """Give each sentence of the column `text` a row, with its `hash`."""
-    rows = texts.with_columns(pl.col("text").str.replace_many(_ENDS).str.split("\n"))
+    rows = texts.with_columns(pl.col("text").str.replace_all(_END, "\n").str.split("\n"))
     rows = rows.explode("text").with_columns(pl.col("text").str.strip_chars().cast(pl.Binary))
     return rows.with_columns(hash=np.fromiter(map(xxh3_64_intdigest, rows["text"].to_list()), "u8"))
 
