@@ -88,9 +88,7 @@ class Trainer:
         # With thinned words there is little to count, and threads only slow BPE's merging.
         whole_text = job.feed.sentences or job.feed.documents
         in_parallel = whole_text or job.variant.algorithm != "bpe"
-        environment = {
-            "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # on Linux, large pages are quicker
-            **os.environ,
+        environment = os.environ | {
             "RAYON_NUM_THREADS": str(threads),
             "TOKENIZERS_PARALLELISM": str(in_parallel).lower(),
             "PYTHONPATH": os.pathsep.join(_import_paths()),
