@@ -216,7 +216,7 @@ print(plt.get_fignums(), before == dict(plt.rcParams))
     assert done.stdout == "[1] True\n", done.stderr
 
 
-def test_the_report_is_whole_on_a_phone_in_both_themes(open_page, four, no_unknown, tmp_path):
+def test_the_report_is_whole_on_a_phone(open_page, four, no_unknown, tmp_path):
     texts = {k: v[:20] for k, v in swl.corpus.starter_sentences(split="heldout").items()}
     tokenizers = {**four, MANY[4]: no_unknown}
     file = views.write_report(tokenizers, tmp_path / "r.html", texts=texts, parallel=texts)
@@ -224,11 +224,6 @@ def test_the_report_is_whole_on_a_phone_in_both_themes(open_page, four, no_unkno
     page.set_viewport_size({"width": 390, "height": 800})
     page.locator("main > details").evaluate_all("all => all.forEach(one => one.open = true)")
     assert page.evaluate(SCROLLING) == []
-    assert page.locator(".swl-chart").evaluate(FAULTS) == []
+    assert page.locator(".scripts meter").first.is_visible()
     first = page.locator(".premium tbody td").first
     assert first.evaluate("td => getComputedStyle(td, '::before').content").strip('"') in four
-    name = page.locator(".swl-narrow text", has_text="bpe_spm")
-    for theme in ("light", "dark"):
-        page.emulate_media(color_scheme=theme)
-        ink = page.evaluate("getComputedStyle(document.body).color")
-        assert name.evaluate("text => getComputedStyle(text).fill") == ink

@@ -274,7 +274,9 @@ def test_the_report_is_live_and_self_contained(open_page, four, tmp_path):
     assert "illustration" in page.locator(".caution").inner_text()
     assert "No ranking is possible" in page.locator(".verdict").inner_text()
     assert page.locator(".winner").count() == 0
-    assert "Hangul" in page.locator(".swl-chart [role=img]").get_attribute("aria-label")
+    hangul = swl.metrics.vocabulary_scripts(four).query("script == 'Hangul'")["share"]
+    row = page.locator(".scripts tr", has_text="Hangul").locator("td").all_inner_texts()
+    assert [text.strip() for text in row] == [f"{share:.1%}" for share in hangul]
 
 
 def test_the_report_opens_with_its_verdict(open_page, four, byte_level, no_unknown, tmp_path):
@@ -305,7 +307,8 @@ def test_the_report_keeps_names_and_texts_as_text(open_page, four, tmp_path):
     tokenizers, texts = {MARKUP: four["bpe_spm"]}, {MARKUP: [MARKUP + "a" * i for i in range(10)]}
     file = swl.views.write_report(tokenizers, tmp_path / "r.html", texts=texts, parallel=texts)
     page = open_page(file=file)
-    assert all(heading.startswith(MARKUP) for heading in texts_of(page, "tbody th"))
+    headings = texts_of(page, "table:not(.scripts) tbody th, .scripts thead th")
+    assert all(heading.startswith(MARKUP) for heading in headings)
     assert page.locator(".verdict").inner_text().startswith(MARKUP)
     assert (page.locator("img").count(), page.locator(".caution").count()) == (0, 0)
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
         gap_text,
         interval_text,
     )
-    from subwordlab.metrics._evaluate import evaluate
+    from subwordlab.metrics._evaluate import TITLES, evaluate
     from subwordlab.metrics._experiments import language_mix, size_sweep
     from subwordlab.metrics._inputs import (
         ILLUSTRATION,

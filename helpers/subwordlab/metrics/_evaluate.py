@@ -25,6 +25,24 @@ from subwordlab.metrics._loss import MOST_LOST, Encoded, encoded, worst_losses
 from subwordlab.tokenizer import Tokenizer
 
 RENYI_ORDER = 2.5
+TITLES = {
+    "vocab_size": "Vocabulary size",
+    "tokens": "Tokens",
+    "tokens_per_word": "Tokens per word",
+    "bytes_per_token": "Bytes per token",
+    "split_word_rate": "Words split",
+    "unknown_rate": "Unknown tokens",
+    "byte_fallback_rate": "Byte-fallback tokens",
+    "round_trip_rate": "Texts that round-trip",
+    "lost_rate": "Characters lost",
+    "grapheme_cut_rate": "Cuts inside a grapheme",
+    "vocab_use": "Vocabulary used",
+    "renyi_efficiency": "Rényi efficiency",
+    "premium": "Premium",
+    "precision": "Morpheme precision",
+    "recall": "Morpheme recall",
+    "f1": "Morpheme F1",
+}
 
 _GRAPHEME = regex.compile(r"\X")
 _UNSPACED = regex.compile(

@@ -1,28 +1,10 @@
-"""How the charts and the report name a measure, and write its values."""
+"""How the charts name a measure, and write its values."""
 
 import pandas as pd
 
 from subwordlab._base import warn
+from subwordlab.metrics import TITLES
 from subwordlab.views._chart import labels
-
-TITLES = {
-    "vocab_size": "Vocabulary size",
-    "tokens": "Tokens",
-    "tokens_per_word": "Tokens per word",
-    "bytes_per_token": "Bytes per token",
-    "split_word_rate": "Words split",
-    "unknown_rate": "Unknown tokens",
-    "byte_fallback_rate": "Byte-fallback tokens",
-    "round_trip_rate": "Texts that round-trip",
-    "lost_rate": "Characters lost",
-    "grapheme_cut_rate": "Cuts inside a grapheme",
-    "vocab_use": "Vocabulary used",
-    "renyi_efficiency": "Rényi efficiency",
-    "premium": "Premium",
-    "precision": "Morpheme precision",
-    "recall": "Morpheme recall",
-    "f1": "Morpheme F1",
-}
 
 
 def drawable(table: pd.DataFrame, measure: str) -> str:

@@ -34,10 +34,8 @@ from subwordlab.metrics import (
     vocabulary_scripts,
 )
 from subwordlab.tokenizer import Tokenizer
-from subwordlab.views._chart_html import chart_html
 from subwordlab.views._explorer import explorer_page
-from subwordlab.views._plot_rows import plot_scripts
-from subwordlab.views._report_tables import by_group, measures_table, ranking_table
+from subwordlab.views._report_tables import by_group, measures_table, ranking_table, scripts_table
 from subwordlab.views._samples import excerpts
 from subwordlab.views._view import asset
 
@@ -108,7 +106,6 @@ def write_comparison(
     facts = [("Scored on", comparison.basis), *comparison.training]
     facts += [("Not ranked", f"{', '.join(others)}, from earlier runs")] * bool(others)
     ranked = list(comparison.ranking["tokenizer"])
-    scripts = plot_scripts(vocabulary_scripts(tokenizers))
     page = Template(asset("report.html")).substitute(
         style=asset("report.css"),
         names=escape(", ".join(tokenizers)),
@@ -122,7 +119,7 @@ def write_comparison(
         groups=_groups(comparison.groups, ranked),
         premiums=_premiums(comparison.premiums, ranked),
         explorer=explorer_page(tokenizers, quoted, text)._repr_html_(),
-        scripts=chart_html(scripts),
+        scripts=scripts_table(vocabulary_scripts(tokenizers)),
     )
     _spare(target)
     return write_text(target, page)

@@ -8,8 +8,7 @@ from typing import Any
 import pandas as pd
 
 from subwordlab._base import language_name
-from subwordlab.metrics import gap_text, interval_text
-from subwordlab.views._measures import TITLES
+from subwordlab.metrics import TITLES, gap_text, interval_text
 
 Row = dict[Any, Any]
 
@@ -78,6 +77,21 @@ def measures_table(table: pd.DataFrame) -> str:
     meanings = "".join(f"<dt>{TITLES[c]}</dt><dd>{text}</dd>" for c, (_, text) in _MEASURES.items())
     measures = _table("measures", (TITLES[name] for name in _MEASURES), lines)
     return f"<details><summary>More measures</summary>{measures}<dl>{meanings}</dl></details>"
+
+
+def scripts_table(table: pd.DataFrame) -> str:
+    """Return each script's share of each vocabulary. Those under 0.5% of each share a row."""
+    shares = table.pivot_table("share", "script", "tokenizer", fill_value=0, sort=False)
+    is_rare = shares.max(axis=1) < 0.005
+    shares = pd.concat([shares[~is_rare], shares[is_rare].sum().to_frame("Others").T])
+    lines = []
+    for name, row in shares.iterrows():
+        cells = "".join(
+            _named_cell(tokenizer, f'{_number(share, ".1%")} <meter value="{share:.3f}"></meter>')
+            for tokenizer, share in row.items()
+        )
+        lines.append(f'<tr><th scope="row">{name}</th>{cells}</tr>')
+    return _table("gap scripts", map(_breakable, shares), lines)
 
 
 def _table(kind: str, head: Iterable[str], lines: list[str]) -> str:
