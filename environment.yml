@@ -7,6 +7,7 @@ channels:
 dependencies:
   - python>=3.11,<3.14
   - chardet>=5.2
+  - cloudpickle>=3.0
   - datasets>=4.0
   - filelock>=3.13
   - fonttools>=4.40

@@ -1,8 +1,13 @@
 """What the tests of grading share: making submissions, and reading a gradebook."""
 
 import csv
+import html
 import io
+import re
+import shutil
+import subprocess
 import zipfile
+from functools import cache
 
 import nbformat
 
@@ -46,7 +51,32 @@ def unflagged(files, encoding):
     return content
 
 
-def grade(source, out, *options):
-    assert main(["grade", str(source), "--out", str(out), *map(str, options)]) == 0
-    with out.open(encoding="utf-8-sig", newline="") as file:
+@cache
+def has_bubblewrap():
+    trial = ["bwrap", "--unshare-user", "--disable-userns", "--ro-bind", "/", "/", "true"]
+    return bool(shutil.which("bwrap")) and not subprocess.run(trial, capture_output=True).returncode
+
+
+def status_of(*words):
+    """Run `grade`, in the sandbox if this machine has bubblewrap. test_grade_sandbox needs it."""
+    return main(["grade", *map(str, words), *([] if has_bubblewrap() else ["--no-sandbox"])])
+
+
+def rows_in(table):
+    with table.open(encoding="utf-8-sig", newline="") as file:
         return {row["student"]: row for row in csv.DictReader(file)}
+
+
+def grade(source, out, *options):
+    assert status_of(source, "--out", out, *options) == 0
+    rows = rows_in(out)
+    if not has_bubblewrap():
+        for row in rows.values():
+            del row["sandbox"]
+    return rows
+
+
+def page_of(student, table):
+    """Return the text of a feedback page."""
+    page = table.with_name(f"{table.stem}-feedback") / f"{student}.html"
+    return html.unescape(re.sub("<[^>]+>", " ", page.read_text(encoding="utf-8")))

@@ -221,12 +221,6 @@ def test_a_result_of_any_shape_gets_a_verdict(name, result):
     assert judge(find(name), lambda *_: result).status == "failed"
 
 
-def test_the_latest_answer_is_remembered(check):
-    check("count_pairs", count_pairs)
-    check("count_pairs", None)
-    assert _check.latest_answers["count_pairs"] is None
-
-
 def test_hints_grow_one_by_one(capsys, monkeypatch):
     monkeypatch.setattr(_check, "_hints_shown", Counter())
     shown = []

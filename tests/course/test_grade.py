@@ -2,22 +2,13 @@
 
 import os
 import re
-import unicodedata
 
 import nbformat
-import psutil
 import pytest
 
 import subwordlab as swl
-from grading import IMPORT, grade, solved, submit
-from subwordlab.cli import main
+from grading import IMPORT, grade, page_of, solved, status_of, submit
 from support import ROOT, printed
-
-DEAF = """
-import signal
-signal.signal(signal.SIGINT, signal.SIG_IGN)
-while True: time.sleep(0.1)
-"""
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +49,7 @@ def test_has_a_row_a_student_and_a_column_an_exercise(gradebook):
     code = "".join(cell.source for cell in cells if cell.cell_type == "code")
     exercises = [f"04_{name}" for name in re.findall(r'swl.check\("(\w+)"', code)]
     assert list(gradebook["exits"]) == ["student", *exercises, "total", "out_of", "notes"]
-    assert {row["out_of"] for row in gradebook.values()} == {str(len(exercises))}
+    assert gradebook["exits"]["out_of"] == str(len(exercises))
 
 
 def test_failing_cells_forfeit_nothing_later(gradebook):
@@ -71,8 +62,7 @@ def test_failing_cells_forfeit_nothing_later(gradebook):
 def test_cells_that_end_the_kernel_forfeit_nothing(gradebook):
     row = gradebook["exits"]
     assert row["total"] == "2"
-    assert "cell 3 ended its kernel" in row["notes"]
-    assert "cell 4 ended its kernel" in row["notes"]
+    assert "cell 4 ended its process" in row["notes"]
 
 
 def test_the_last_answer_counts_and_what_is_printed_does_not(gradebook):
@@ -83,7 +73,6 @@ def test_what_cannot_be_graded_is_said(gradebook):
     assert "not a readable notebook" in gradebook["truncated"]["notes"]
     assert "not a readable notebook" in gradebook["list"]["notes"]
     assert "holds no exercise" in gradebook["essay"]["notes"]
-    assert "no notebook for lab 04" in gradebook["essay"]["notes"]
 
 
 def test_an_answer_counts_in_whichever_cell_it_stands(tmp_path):
@@ -139,7 +128,7 @@ def test_an_undivided_lab_keeps_its_columns_and_its_total(tmp_path):
     columns = [f"{number}_{name}" for number, names in UNDIVIDED.items() for name in names]
     assert list(rows["ada"]) == ["student", *columns, "total", "out_of", "notes"]
     assert [rows["ada"][key] for key in ("total", "out_of", "notes")] == ["10", "10", ""]
-    assert (rows["bob"]["total"], rows["bob"]["notes"]) == ("1", "no notebook for lab 10")
+    assert [rows["bob"][key] for key in ("total", "out_of", "10_pack")] == ["1", "5", ""]
 
 
 def test_each_half_of_a_divided_lab_is_a_lab(tmp_path):
@@ -153,69 +142,114 @@ def test_each_half_of_a_divided_lab_is_a_lab(tmp_path):
     columns = [f"05_{name}" for name in first] + [f"05b_{name}" for name in second]
     assert list(rows["ada"])[1:-3] == columns
     assert (rows["ada"]["total"], rows["ada"]["notes"]) == (str(len(columns)), "")
-    assert rows["bob"]["notes"] == "no notebook for lab 05b"
+    assert rows["bob"]["out_of"] == str(len(first))
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and sessions")
-def test_endless_cells_are_stopped_with_their_children(tmp_path):
-    pid = tmp_path / "pid"
-    spawn = (
-        "import pathlib, subprocess, sys\n"
-        "command = [sys.executable, '-c', 'import time; time.sleep(600)']\n"
-        "child = subprocess.Popen(command, start_new_session=True)\n"
-        f"pathlib.Path({str(pid)!r}).write_text(str(child.pid))"
+def test_one_students_file_changes_only_that_row(tmp_path, capsys):
+    source, table = tmp_path / "class", tmp_path / "grades.csv"
+    submit(source / "ada.ipynb", IMPORT, solved("count_pairs"))
+    before = grade(source, table)["ada"]
+    submit(
+        source / "bob.ipynb",
+        IMPORT,
+        solved("merge_pair"),
+        '# next week: swl.check("viterbi", viterbi)',
     )
-    endless = "while True: print('flood' * 1000); time.sleep(0.001)"
-    cells = [f"{IMPORT}; import time", DEAF, endless, spawn, solved("count_pairs")]
-    submit(tmp_path / "ada.ipynb", *cells)
-    row = grade(tmp_path, tmp_path / "grades.csv", "--timeout=600", "--cell-timeout=3")["ada"]
+    assert {row["out_of"] for row in grade(source, table).values()} == {"6"}
+    assert "out_of" not in capsys.readouterr().err
 
-    assert (row["04_count_pairs"], row["total"]) == ("1", "1")
-    assert row["notes"].split("; ") == [
-        "ada.ipynb: cell 2 ran for over 3 s and would not stop",
-        "ada.ipynb: cell 3 was stopped after 3 s",
-    ]
-    child = int(pid.read_text())
-    assert not psutil.pid_exists(child) or psutil.Process(child).status() == psutil.STATUS_ZOMBIE
+    submit(source / "cat.ipynb", IMPORT, solved("glue"))
+    rows = grade(source, table)
+    assert {key: cell for key, cell in rows["ada"].items() if cell} | {"notes": ""} == before
+    assert "The rows differ in out_of" in capsys.readouterr().err
+
+    (checks := tmp_path / "checks.py").write_text("LABS = ['04']")
+    rows = grade(source, table, "--checks", checks)
+    assert {row["out_of"] for row in rows.values()} == {"6"}
+    assert "no notebook for lab 04" in rows["cat"]["notes"]
+
+
+def test_a_right_answer_counts_whatever_else_its_cell_holds(tmp_path):
+    submit(
+        tmp_path / "ada.ipynb",
+        IMPORT,
+        f"name = input('Your name?')\n{solved('count_pairs')}",
+        f"from google.colab import files\n{solved('merge_pair')}",
+        f"%%time\n{solved('bpe_encode')}\nprint('a lot' * 10**7)",
+        "%matplotlib inline\n!echo hello\nfrom __future__ import annotations",
+        "def helper(words: NotImported): return words",
+        f"{solved('wordpiece_encode')}\nhelper(1)",
+    )
+    row = grade(tmp_path, tmp_path / "grades.csv")["ada"]
+    assert row["total"] == "4"
+    faults = re.findall(r"cell (\d) raised (\w+)", row["notes"])
+    assert faults == [("2", "EOFError"), ("3", "ModuleNotFoundError")]
+
+
+def test_a_looping_answer_costs_only_its_own_point(tmp_path):
+    looping = (
+        "def count_pairs(splits):\n    while True: pass\nswl.check('count_pairs', count_pairs)"
+    )
+    cells = [IMPORT, looping, *["count_pairs({})"] * 3, solved("merge_pair")]
+    submit(tmp_path / "ada.ipynb", *cells, "def bpe_encode(word, merges)\n    return list(word)")
+    row = grade(tmp_path, table := tmp_path / "grades.csv", "--timeout=60")["ada"]
+    assert (row["04_merge_pair"], row["total"]) == ("1", "1")
+    assert re.findall(r"cell (\d) (?:was stopped|ran out)", row["notes"]) == ["3", "4", "5"]
+    page = page_of("ada", table)
+    assert re.search(r"bpe_encode +Its cell has a fault.*cell 7 .*SyntaxError: expected ':'", page)
+    assert "look for a loop that never ends" in page or os.name == "nt"
+
+
+def test_code_that_will_not_stop_is_left_out(tmp_path):
+    deaf = "while True:\n    try: time.sleep(0.1)\n    except BaseException: pass"
+    waits = "def merge_pair(*_): os._exit(1)"
+    submit(
+        tmp_path / "ada.ipynb",
+        f"{IMPORT}, os, time",
+        f"{deaf}\n{solved('count_pairs')}",
+        waits,
+        solved("bpe_encode").replace("merge_pair", "merged"),
+    )
+    row = grade(tmp_path, table := tmp_path / "grades.csv", "--cell-timeout=3")["ada"]
+    assert (row["total"], row["notes"]) == ("2", "ada.ipynb: cell 2 ran out of time")
+    assert re.search("stopped +ended its process", page_of("ada", table))
 
 
 def test_a_notebook_ends_when_its_time_is_up(tmp_path):
     submit(tmp_path / "ada.ipynb", "import time; time.sleep(600)", IMPORT, solved("count_pairs"))
-    row = grade(tmp_path, tmp_path / "grades.csv", "--timeout=1", "--cell-timeout=600")["ada"]
-    assert row["total"] == "0"
-    assert "the notebook's 1 s were up" in row["notes"]
+    table = tmp_path / "grades.csv"
+    assert grade(tmp_path, table, "--timeout=1", "--cell-timeout=600")["ada"]["total"] == "0"
+    assert "The notebook's time was up" in page_of("ada", table)
 
 
-@pytest.mark.parametrize(
-    ("path", "student"),
-    [
-        ("ada.ipynb", "ada"),
-        ("ada/04_bpe.ipynb", "ada"),
-        ("ada/week 2/final.ipynb", "ada"),
-        ("ada_04_bpe.ipynb", "ada"),
-        ("04_bpe - ada.ipynb", "ada"),
-        ("04_bpe/ada.ipynb", "ada"),
-        ("007.ipynb", "007"),
-        ("04_bpe.ipynb", "04_bpe"),
-        (unicodedata.normalize("NFD", "김민준.ipynb"), "김민준"),
-    ],
-)
-def test_the_student_is_named_by_the_path(path, student, tmp_path):
-    (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
-    (tmp_path / path).touch()
-    assert list(grade(tmp_path, tmp_path / "grades.csv")) == [student]
+def test_results_of_other_types_pass_as_they_do_in_the_notebook(tmp_path):
+    def giving(name, result):
+        own = printed(swl.solution, name)
+        return f"{own}\nswl.check({name!r}, lambda *given, right={name}: {result}(right(*given)))"
+
+    kinds = {"viterbi": "deque", "best_prefix_scores": "np.array", "log_probability": "np.float32"}
+    start = f"{IMPORT}, numpy as np\nfrom collections import deque"
+    submit(tmp_path / "ada.ipynb", start, *(giving(*pair) for pair in kinds.items()))
+    lazy = "def merge_pair(*given, right=merge_pair): yield from right(*given)"
+    submit(tmp_path / "bob.ipynb", printed(swl.solution, "merge_pair"), lazy)
+    rows = grade(tmp_path, table := tmp_path / "grades.csv")
+    assert (rows["ada"]["total"], rows["bob"]["total"]) == ("3", "0")
+    assert re.search(
+        r"you gave +<generator object.*your result is a +generator", page_of("bob", table)
+    )
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["absent"], "is not a folder"),
+        (["absent"], "Cannot read"),
         (["empty"], "There is no .ipynb file"),
         (["class", "--out", "empty"], "is a folder"),
         (["class", "--out", "class/ada.ipynb/grades.csv"], "Cannot write to"),
-        (["class", "--gradescope", "empty"], "Give --gradescope a file name"),
-        (["class", "--out", "same", "--gradescope", "same"], "named twice"),
-        (["class", "--checks", "absent.py"], "Give --checks a Python file"),
+        (["class", "--gradescope", "empty"], "is a folder"),
+        (["class", "--names", "(?P<student>"], "give a regular expression"),
+        (["class", "--names", "ada"], "(?P<student>"),
+        (["class", "--checks", "absent.py"], "Cannot use the checks"),
         (["class", "--timeout", "nan"], "seconds above 0"),
         (["class", "--workers", "0"], "from 1 up"),
     ],
@@ -226,7 +260,7 @@ def test_mistakes_are_refused_before_any_code_runs(
     monkeypatch.chdir(tmp_path)
     (tmp_path / "empty").mkdir()
     submit(tmp_path / "class" / "ada.ipynb", IMPORT, solved("count_pairs"))
-    assert main(["grade", *arguments]) == 2
+    assert status_of(*arguments) == 2
     error = capsys.readouterr().err
     assert message in error
     assert "Grading" not in error

@@ -1,4 +1,4 @@
-"""A messy class of thirty, in one zip, graded by real kernels."""
+"""A messy class of thirty, in one zip, graded for real."""
 
 import io
 import unicodedata
@@ -41,9 +41,9 @@ def the_class():
             "",
         ),
         "bob": ({"bob_LATE_124_457_00_tour-1.ipynb": work("11x")}, "110000", "marks it late"),
-        "kim (125)": ({"kim_125_458_00_tour.ipynb": work("100")}, "100000", "not the same id"),
-        "kim (126)": ({"kim_126_459_00_tour.ipynb": work("010")}, "010000", "not the same id"),
-        "রহমানসুমি": ({"রহমানসুমি_127_460_বাংলা.ipynb": work("...1x1")}, "000101", "for lab 00"),
+        "kim (125)": ({"kim_125_458_00_tour.ipynb": work("100")}, "100000", ""),
+        "kim (126)": ({"kim_126_459_00_tour.ipynb": work("010")}, "010000", ""),
+        "রহমানসুমি": ({"রহমানসুমি_127_460_বাংলা.ipynb": work("...1x1")}, "000101", ""),
         "mac": ({"mac_128_461_Archive.zip": zipped(mac)}, "011000", ""),
         "tex": ({"tex_129_text.html": "<p>My laptop broke"}, "000000", "not graded"),
         "anon_x7Kq2": ({"anon_x7Kq2_462_00_tour.ipynb": work("x01")}, "001000", ""),
@@ -57,18 +57,18 @@ def the_class():
             "100000",
             "a.txt: not graded",
         ),
-        "Lin Wu": ({"Classroom/Lin Wu - 00_tour.ipynb": work("011")}, "011000", ""),
-        "Max Oz": ({"Classroom/Copy of 00_tour - Max Oz": work("110")}, "110000", ""),
-        "00_tour(1)": ({"Classroom/00_tour(1).ipynb": work("001")}, "001000", "no student's name"),
+        "Lin Wu": ({"Lin Wu - 00_tour.ipynb": work("011")}, "011000", ""),
+        "Max Oz": ({"Copy of 00_tour - Max Oz": work("110")}, "110000", ""),
+        "00_tour(1).ipynb": ({"00_tour(1).ipynb": work("001")}, "001000", "not certain whose"),
         "이서연": ({f"{apart}_00_tour.ipynb": work("111")}, "111000", ""),
-        "박지호": ({"late.zip": windows}, "100000", "read as cp949"),
+        "박지호": ({"00_tour.zip": windows}, "100000", ""),
         "cat": ({"cat_00_tour.zip": zipped({"00_tour.ipynb": work("11")})}, "110000", ""),
         "dan": ({"dan_00_tour.ipynb.txt": work("x1")}, "010000", ""),
         "eve": ({"eve_00_tour.py": solved("glue")}, "000000", "not graded"),
         "fay": (
-            {"fay_00_tour.ipynb": work("10"), "fay_00_tour (1).ipynb": work("01")},
+            {"fay/00_tour.ipynb": work("10"), "fay/00_tour (1).ipynb": work("01")},
             "110000",
-            "taken as one student's",
+            "a pass in any of them counts",
         ),
         "gus": (
             {
@@ -80,12 +80,20 @@ def the_class():
         ),
         "hal": ({"hal.ipynb": work("00", printed(swl.solution, "glue"))}, "100000", ""),
         "ned": ({"ned.ipynb": work("111")[:200]}, "000000", "not a readable notebook"),
-        "oli": ({"oli.zip": zipped({"a.ipynb": work("111")})[:200]}, "000000", "damaged"),
-        "pia": ({"pia.ipynb": work("1", "exit()", solved("count_letter"))}, "110000", "its kernel"),
+        "oli": (
+            {"oli.zip": zipped({"a.ipynb": work("111")})[:200]},
+            "000000",
+            "cannot be unpacked",
+        ),
+        "pia": (
+            {"pia.ipynb": work("1", "import os; os._exit(0)", solved("count_letter"))},
+            "110000",
+            "its process",
+        ),
         "quin": ({"quin.ipynb": work("0", "1 / 0", solved("glue"))}, "100000", "ZeroDivisionError"),
         "rex": ({"rex.ipynb": notebook("print('an essay')")}, "000000", "holds no exercise"),
-        "Sam Roe": ({"Sam Roe.ipynb": work("1")}, "100000", "may be the same student as sam"),
-        "sam": ({"sam.ipynb": work("01")}, "010000", "may be the same student as Sam Roe"),
+        "Sam Roe": ({"Sam Roe.ipynb": work("1")}, "100000", ""),
+        "sam": ({"sam.ipynb": work("01")}, "010000", ""),
         "'=1+1": ({"=1+1.ipynb": work("x", "print('✓ glue: correct')")}, "000000", ""),
     }
 
@@ -105,11 +113,12 @@ def test_thirty_students_get_thirty_right_rows(graded):
     students, rows, _, _ = graded
     assert len(students) == 30
     columns = [f"{'00' if index < 3 else '08'}_{name}" for index, name in enumerate(NAMES)]
-    marks = {name: "".join(row[column] for column in columns) for name, row in rows.items()}
+    marks = {name: "".join(row[column] or "0" for column in columns) for name, row in rows.items()}
     assert marks == {name: expected for name, (_, expected, _) in students.items()}
     for name, row in rows.items():
         assert list(row) == ["student", *columns, "total", "out_of", "notes"]
-        assert (row["total"], row["out_of"]) == (str(marks[name].count("1")), "6")
+        assert row["total"] == str(marks[name].count("1"))
+        assert row["out_of"] == str(sum(bool(row[column]) for column in columns))
 
 
 def test_notes_say_what_is_amiss_and_nothing_else(graded):
@@ -118,7 +127,7 @@ def test_notes_say_what_is_amiss_and_nothing_else(graded):
         notes = rows[name]["notes"]
         assert phrase in notes, name
         if not phrase:
-            assert notes in ("", "no notebook for lab 00", "no notebook for lab 08"), name
+            assert notes == "", name
 
 
 def test_the_terminal_accounts_for_every_file_and_doubt(graded):
@@ -127,14 +136,12 @@ def test_the_terminal_accounts_for_every_file_and_doubt(graded):
         for name in files:
             assert ".ipynb_checkpoints" in name or unicodedata.normalize("NFC", name) in said
     assert "README.txt: not graded" in said
-    doubts = [line for line in said.splitlines() if line.startswith("Check who is who. ")]
-    doubted = {line.removeprefix("Check who is who. ").partition(":")[0] for line in doubts}
-    assert doubted == {"kim (125)", "kim (126)", "00_tour(1)", "박지호", "fay", "Sam Roe", "sam"}
+    assert "Check who is who. For each of 00_tour(1).ipynb, it is not certain" in said
 
 
 def test_everyone_has_a_page_that_names_nobody_else(graded):
     pages = graded[-1] / "grades-feedback"
     assert len(list(pages.iterdir())) == 30
     page = (pages / "sam.html").read_text(encoding="utf-8")
-    assert "1 of 6" in page
+    assert "1 of 3" in page
     assert "Roe" not in page

@@ -41,8 +41,8 @@ def graded(tmp_path_factory):
 def test_thinking_has_columns_only_where_there_is_some_and_earns_no_points(graded):
     ada, bob = graded[0].values()
     assert list(ada)[-5:] == ["total", "out_of", "04_quiz", "04_predictions", "notes"]
-    assert list(ada.values())[-5:-1] == ["1", "9", "2", "2"]
-    assert list(bob.values())[-5:-1] == ["2", "9", "", "0"]
+    assert list(ada.values())[-5:-1] == ["1", "6", "2", "2"]
+    assert list(bob.values())[-5:-1] == ["2", "9", "", ""]
 
 
 @pytest.mark.parametrize("width", [360, 1000])
@@ -59,7 +59,7 @@ def test_the_page_reads_whole_and_runs_nothing(graded, browser, width):
     why = QUESTIONS[2].choices[CHOSEN[2]].why.replace("`", "")
     verdicts = ["Passed count_pairs", "Not right merge_pair", "Not done train_bpe"]
     for phrase in [
-        "1 of 9",
+        "1 of 6",
         "cell 4 raised ValueError",
         *verdicts,
         "2 of 5",

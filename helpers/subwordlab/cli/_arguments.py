@@ -3,7 +3,10 @@
 import argparse
 import math
 import os
+import re
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import NoReturn
 
 from subwordlab._base import LabError, __version__
@@ -162,16 +165,29 @@ def _add_course_commands(command: Callable[..., Add]) -> None:
         "grade",
         "score submitted notebooks into a CSV",
         "Run each notebook in a folder or a zip, judge its exercises, and write a CSV with a row "
-        "for each student, and their feedback pages beside it. This runs the students' code as "
-        "you: it is no sandbox.",
+        "for each student, and their feedback pages beside it. The students' code runs in a "
+        "sandbox.",
     )
-    add("folder", metavar="FOLDER|ZIP", help="the submissions, as they were downloaded")
-    add("--out", metavar="FILE", help="default: grades/FOLDER.csv in the workspace")
-    add("--checks", metavar="FILE", help="a Python file of private inputs, exercises and weights")
-    add("--gradescope", metavar="FILE", help="grade one student, and write this results.json too")
+    add("source", type=_path, metavar="FOLDER|ZIP", help="the submissions, as they were downloaded")
+    add("--out", type=_path, metavar="FILE", help="default: grades/FOLDER.csv in the workspace")
+    add("--checks", type=_path, metavar="FILE", help="private inputs, exercises and weights")
+    add("--gradescope", type=_path, metavar="FILE", help="grade one student into this results.json")
+    add("--names", type=_names, metavar="PATTERN", help="finds (?P<student>...) in a file's path")
+    add("--no-sandbox", action="store_true", help="run the students' code as yourself")
     add("--timeout", type=_seconds, default=300, metavar="S", help="for a notebook (default: 300)")
     add("--cell-timeout", type=_seconds, metavar="S", help="for a cell (default: a third of that)")
     _add_workers(add, "notebooks")
+
+
+def _path(word: str) -> Path:
+    return Path(word).expanduser().resolve()
+
+
+def _names(word: str) -> re.Pattern[str]:
+    with suppress(re.error):
+        if "student" in (pattern := re.compile(word)).groupindex:
+            return pattern
+    raise argparse.ArgumentTypeError(r"give a regular expression such as '_(?P<student>\d{8})_'")
 
 
 def _add_workers(add: Add, things: str) -> None:

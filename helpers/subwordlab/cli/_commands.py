@@ -178,9 +178,7 @@ def book(args: Namespace) -> None:
 
 
 def grade(args: Namespace) -> None:
-    limits = {"timeout": args.timeout, "cell_timeout": args.cell_timeout, "workers": args.workers}
-    files = {"out": args.out, "checks": args.checks, "gradescope": args.gradescope}
-    print(display_path(course.grade(args.folder, **files, **limits)))
+    print(display_path(course.grade(args)))
 
 
 def _typed(word: str) -> str:

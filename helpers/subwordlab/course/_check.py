@@ -4,7 +4,6 @@ import ast
 import inspect
 import sys
 from collections import Counter
-from typing import Any
 
 from subwordlab._base import in_notebook
 from subwordlab.course._cards import card, marked, show
@@ -12,8 +11,6 @@ from subwordlab.course._judge import judge
 from subwordlab.course._record import record
 from subwordlab.course.exercises import Exercise, find
 
-# The answer last given to `check` for each exercise. Grading judges these again.
-latest_answers: dict[str, Any] = {}
 _hints_shown: Counter[str] = Counter()
 
 
@@ -25,9 +22,7 @@ def check(name: str, answer: object) -> None:
     so is what your code printed on that input. A blank function is "not done yet". The
     verdict is kept for `progress`.
     """
-    exercise = find(name)
-    latest_answers[name] = answer
-    verdict = judge(exercise, answer)
+    verdict = judge(find(name), answer)
     show(verdict.message, verdict.html())
     record(exercise=name, status=verdict.status)
 

@@ -18,6 +18,8 @@ def equal(got: Any, expected: Any) -> bool:
     """Compare by content: a list may stand for a tuple, and floats may differ by rounding."""
     got, expected = _plain(got), _plain(expected)
     if isinstance(expected, float):
+        if isinstance(got, int) and got.bit_length() > 1000:  # too large for a float
+            return False
         return isinstance(got, Real) and (
             math.isclose(got, expected, rel_tol=1e-6, abs_tol=1e-12)
             or (math.isnan(got) and math.isnan(expected))

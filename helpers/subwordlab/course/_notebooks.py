@@ -12,11 +12,12 @@ from subwordlab._base import LabError
 _PREDICTION = "# My prediction:"
 
 
-def read_notebook(path: Path) -> NotebookNode:
-    """Read a notebook, forgiving the small faults of form that editors leave."""
+def read_notebook(path: Path, content: bytes | None = None) -> NotebookNode:
+    """Read a notebook, or its `content`, forgiving the small faults of form that editors leave."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            notebook = nbformat.convert(nbformat.reader.reads(path.read_text("utf-8-sig")), 4)
+            text = (path.read_bytes() if content is None else content).decode("utf-8-sig")
+            notebook = nbformat.convert(nbformat.reader.reads(text), 4)
         if not all(isinstance(cell.source, str) and cell.cell_type for cell in notebook.cells):
             raise ValueError("a cell holds no text")
     except Exception as error:  # nbformat lets many kinds through, on JSON of the wrong shape

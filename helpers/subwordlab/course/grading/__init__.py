@@ -1,3 +1,1 @@
 """Grading submitted notebooks."""
-
-__all__: list[str] = []

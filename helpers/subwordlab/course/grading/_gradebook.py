@@ -1,149 +1,118 @@
 """Grading a folder or a zip of submissions, from the files to the gradebook."""
 
-import tempfile
-from collections import Counter, defaultdict
+import multiprocessing
+from argparse import Namespace
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from subwordlab._base import (
-    LabError,
-    StrPath,
-    display_path,
-    note,
-    warn,
-    workspace,
-    write_text,
-    writing_to,
-)
-from subwordlab.course._kernel import Kernels
-from subwordlab.course.grading._checks import Checks
-from subwordlab.course.grading._feedback import write_pages
-from subwordlab.course.grading._files import Finder
-from subwordlab.course.grading._gradescope import write_refusal, write_results
-from subwordlab.course.grading._marks import Marks, marks_of
-from subwordlab.course.grading._run import Runner
-from subwordlab.course.grading._students import Student, students_of
-from subwordlab.course.grading._submission import Submission, read_submission
-from subwordlab.course.grading._table import table_of
-from subwordlab.course.grading._trial import tried_checks
+import regex
+
+from subwordlab._base import LabError, note, warn, workspace, write_text
+from subwordlab.course.grading._checks import tried_checks
+from subwordlab.course.grading._files import SHEETS, files_in, sheets_with
+from subwordlab.course.grading._marks import DOUBT, Marks
+from subwordlab.course.grading._run import marked_file
+from subwordlab.course.grading._sandbox import OTHER_USER, probed_sandbox
+from subwordlab.course.grading._students import students_of
 
 
-def grade(
-    folder: StrPath,
-    *,
-    out: StrPath | None = None,
-    checks: StrPath | None = None,
-    gradescope: StrPath | None = None,
-    timeout: float = 300,
-    cell_timeout: float | None = None,
-    workers: int = 1,
-) -> Path:
-    """Run and score every notebook in a folder or a zip, and return the path of the CSV.
-
-    A feedback page for each student goes into a folder beside it.
-    """
-    source = _full(folder)
-    name = source.name if source.is_dir() else source.stem
-    table = Path(out).expanduser() if out else workspace() / "grades" / f"{name}.csv"
-    pages = table.parent / f"{table.stem}-feedback"
-    results = _full(gradescope) if gradescope else None
-    extra = tried_checks(_full(checks)) if checks else Checks()
-    ours = [_full(path) for path in (table, pages, results, checks) if path]
-    if len({source, *ours}) <= len(ours):
-        raise LabError("One file is named twice. Give --out and --gradescope files of their own.")
-
-    with tempfile.TemporaryDirectory() as scratch:
-        finder = Finder(Path(scratch), set(ours))
-        submissions = [read_submission(file, extra) for file in finder.files_in(source)]
-    _check_writable(table, "--out", "grades.csv")
-    if results:
-        _check_writable(results, "--gradescope", "results.json")
-    if pages.exists() and not pages.is_dir():
-        raise LabError(f"{pages} is in the way of the feedback pages. Give --out another name.")
-    students = students_of([one.file for one in submissions], {s.file: s.labs for s in submissions})
-    if results:
-        students = [_one_student(students, submissions, name, results)]
+def grade(args: Namespace) -> Path:
+    """Run and score every notebook, write the CSV and the pages, and return the CSV's path."""
+    source, results = args.source, args.gradescope
+    table = args.out or workspace() / "grades" / f"{source.name.removesuffix('.zip')}.csv"
+    for target in table, results or table:  # learn this now, and not in an hour
+        if target.is_dir():
+            raise LabError(f"{target} is a folder. Give --out and --gradescope a file name each.")
+        write_text(target.with_name(".subwordlab-trial"), "").unlink()
+    files = list(files_in(source))
+    students = [(source.name, files, False)] if results else students_of(files, args.names)
     if not students:
-        raise LabError(
-            f"There is no .ipynb file in {display_path(source)}. "
-            "Give the folder or the zip that holds the students' notebooks."
-        )
+        raise LabError(f"There is no .ipynb file in {source}. Give the students' notebooks.")
+    secrets = [table, args.checks or table, *(list(source.glob("[!.]*")) or [source])]
+    sandbox = "none" if args.no_sandbox else probed_sandbox(secrets)
+    checks = tried_checks(args.checks, sandbox)
 
-    _run(submissions, Runner(Kernels(workers), extra, timeout, cell_timeout or timeout / 3))
-    everyone = marks_of(students, submissions, extra)
-    _tell_what_needs_a_look(everyone, submissions, finder.hidden)
-    write_text(table, table_of(everyone))
+    asked = {name for lab in checks.labs or SHEETS for name in SHEETS[lab]}
+    for file in files:
+        file.sheets = sheets_with(asked, file.sheets)
+        if not (file.skipped or file.sheets or checks.own):
+            file.skipped = "it holds no exercise of this assignment"
+    notebooks = [file for file in files if not file.skipped]
+    note(f"Grading {len(notebooks)} notebooks. The sandbox: {sandbox}.")
+    # Workers are processes, since only a main thread can stop a judge's endless loop. Mere users
+    # would see each other's files, and so take turns.
+    with ProcessPoolExecutor(args.workers, multiprocessing.get_context("spawn")) as pool:
+        each = map if sandbox == OTHER_USER or args.workers == 1 else pool.map
+        try:
+            for number, done in enumerate(each(partial(marked_file, args, sandbox), notebooks)):
+                vars(notebooks[number]).update(vars(done))
+                note(f"{number + 1} of {len(notebooks)}: {done.path}")
+        except BaseException:
+            for worker in multiprocessing.active_children():
+                worker.kill()
+            raise
+
+    everyone, table = [Marks(checks, *student) for student in students], _room_for(table)
+    taken = set()
+    for marks in everyone:  # each page gets a name that is safe and distinct on any system
+        stem = "_".join(regex.findall(r"[\p{L}\p{M}\p{N}]+", marks.name))[:50]
+        while stem.casefold() in taken or regex.fullmatch(
+            r"(?i)|con|prn|aux|nul|com\d|lpt\d", stem
+        ):
+            stem += "_"
+        taken.add(stem.casefold())
+        _write(_pages(table) / f"{stem}.html", "\n".join(marks.page()))
+    last = {"sandbox": sandbox} if args.no_sandbox else {}
+    _write(table, _csv_of([(*marks.row(), last) for marks in everyone]))
     if results:
-        write_results(results, everyone[0])
-    write_pages(pages, everyone)
-    note(f"Students: {len(everyone)}. Their feedback pages are in {display_path(pages)}.")
+        _write(_room_for(results), everyone[0].for_gradescope())
+
+    note(f"Students: {len(everyone)}. Their feedback pages are in {_pages(table)}.")
+    for file in files:
+        if file.skipped:
+            warn(f"{file.path}: not graded, since {file.skipped}")
+    if doubted := [name for name, _, in_doubt in students if in_doubt]:
+        warn(f"Check who is who. For each of {', '.join(doubted)}, {DOUBT}.")
+    if len({marks.out_of for marks in everyone}) > 1:
+        warn("The rows differ in out_of. To mark everyone on the same labs, set LABS in --checks.")
     return table
 
 
-def _full(path: StrPath) -> Path:
-    return Path(path).expanduser().resolve()
+def _csv_of(rows: list[tuple[dict, ...]]) -> str:
+    """A cell stays empty where a student has no such column."""
+    import pandas as pd  # not sooner: on Gradescope, the notebook needs the memory
+
+    groups = [pd.DataFrame(group, dtype=object) for group in zip(*rows, strict=True)]
+    groups[1] = groups[1][sorted(groups[1], key=lambda heading: heading.split("_")[0])]  # by lab
+    # Without the mark, Excel garbles Korean and Bengali.
+    return "\ufeff" + pd.concat(groups, axis=1).to_csv(index=False, lineterminator="\r\n")
 
 
-def _check_writable(target: Path, flag: str, example: str) -> None:
-    """Learn that a file can't be written now, and not after an hour of grading."""
-    if target.is_dir():
-        raise LabError(f"{target} is a folder. Give {flag} a file name, such as {example}.")
-    with writing_to(target):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=target.parent).close()
+def _write(path: Path, text: str) -> None:
+    write_text(path, text.encode(errors="backslashreplace").decode())
 
 
-def _one_student(
-    students: list[Student], submissions: list[Submission], folder: str, results: Path
-) -> Student:
-    """Gradescope hands over one student's files, whatever they are called. Refuse a class."""
-    labs = {one.file: one.labs for one in submissions}
-    named = [student for student in students if student.person]
-    pairs = {(one, lab) for one in named for file in one.owners for lab in labs[file]}
-    handed = Counter(lab for _, lab in pairs)
-    if not students:
-        write_refusal(results, "No notebook was found. Hand in your .ipynb file.")
-        raise LabError(
-            f"There is no .ipynb file in {folder}. The results say so, with a score of 0."
-        )
-    if max(handed.values(), default=0) > 1:
-        names = ", ".join(student.name for student in named[:5])
-        write_refusal(
-            results, f"These look like several students' ({names}). Hand in one of each lab."
-        )
-        raise LabError(
-            f"--gradescope takes one student's submission, and {folder} seems to hold several "
-            f"({names}). Leave the option out to grade a class."
-        )
-    owners = {file: owner for student in students for file, owner in student.owners.items()}
-    return Student(named[0].name if len(named) == 1 else folder, owners)
+def _pages(table: Path) -> Path:
+    return table.with_name(f"{table.stem}-feedback")
 
 
-def _run(submissions: list[Submission], runner: Runner) -> None:
-    def run(one: Submission) -> None:
-        one.outcome = runner.run(one.cells, one.exercises)
-        passed = sum(result.status == "passed" for result in one.outcome.results.values())
-        faults = [fault.what for fault in one.outcome.faults]
-        note("; ".join([f"{one.file}: {passed} of {len(one.exercises)}", *faults]))
+def _room_for(table: Path) -> Path:
+    """Move an earlier result aside. Any other file, or one that is held open, keeps its name."""
 
-    notebooks = [one for one in submissions if not one.skipped]
-    note(f"Grading {len(notebooks)} notebooks. This runs their code with your permissions.")
-    runner.kernels.map(run, notebooks)
+    def first_free() -> Path:
+        name, number = table, 0
+        while name.exists() or _pages(name).exists():
+            number += 1
+            name = table.with_stem(f"{table.stem}.{number}")
+        return name
 
-
-def _tell_what_needs_a_look(
-    everyone: list[Marks], submissions: list[Submission], hidden: int
-) -> None:
-    """List what was not graded, and each doubt, last: the terminal has scrolled by then."""
-    if hidden:
-        warn(f"Hidden files and folders that were left out, such as checkpoints: {hidden}.")
-    in_a_row = {file for marks in everyone for file in marks.student.owners}
-    for one in submissions:
-        if one.skipped:
-            stray = "" if one.file in in_a_row else ", and it is in no student's row"
-            warn(f"{one.file}: {one.skipped}{stray}")
-    doubted = defaultdict(list)
-    for marks in everyone:
-        for doubt in marks.student.doubts:
-            doubted[doubt].append(marks.student.name)
-    for doubt, names in doubted.items():
-        warn(f"Check who is who. {', '.join(names)}: {doubt}")
+    with suppress(OSError):
+        if regex.search(b",total,out_of,|stdout_visibility", table.read_bytes()):
+            table.rename(kept := first_free())
+            warn(f"The earlier {table.name} is kept as {kept.name}.")
+            _pages(table).rename(_pages(kept))
+    if (free := first_free()) != table:
+        warn(f"{table.name} or its pages are in the way, so the results are in {free.name}.")
+    return free

@@ -1,92 +1,135 @@
-"""The part of grading that runs in a submission's kernel, where its functions are."""
+"""The part of grading that runs in the sandbox, with the notebook. Nothing here is trusted.
 
+A request is a pickled function with its arguments. The reply is an `Outcome` in plain data, as a
+line of JSON, so that no class or code of a student's comes out.
+"""
+
+import ast
+import ctypes
 import json
-import sys
-from dataclasses import astuple
-from pathlib import Path
+import os
+import pickle
+from collections import defaultdict, deque
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import filterfalse
+from operator import call
 from typing import Any
 
 import subwordlab
-from subwordlab.course._check import latest_answers
-from subwordlab.course._judge import judge
-from subwordlab.course._verdict import Verdict
-from subwordlab.course.exercises import Exercise, find
-from subwordlab.course.grading._checks import Checks, read_checks
+from subwordlab.course._judge import Ask, Outcome, is_blank, observed
 
-marker: "Marker"
+_KINDS = {kind.__name__: kind for kind in (list, tuple, set, frozenset, deque, bytes, dict)}
+# For a mere user, these system calls reach the network, outlive a kill, or leave a note for later.
+_FORBIDDEN = b"socket io_uring_setup setsid setpgid shmget msgget semget mq_open add_key keyctl"
+
+_shell: Any
+_variables: dict[str, Any] = {}  # the notebook's
+_checked: dict[str, Any] = {}  # the last answer given to `check`, with the variables of that moment
+_defined: dict[str, list] = defaultdict(list)  # the newest first
 
 
-def start(log: str, names: list[str], checks: str | None) -> None:
-    """Get ready, before any of the notebook runs."""
-    global marker
+@dataclass(frozen=True)
+class Other:
+    """Stands for an object that is no plain data. It equals only one that prints the same."""
+
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def encoded(value: Any) -> Any:
+    """Return a value in a form that JSON keeps.
+
+    >>> encoded({"a": {2}})
+    ['dict', [['tuple', ['a', ['set', [2]]]]]]
+    """
+    if hasattr(value, "to_dict"):  # pandas
+        value = value.to_dict()
+    elif hasattr(value, "tolist"):  # NumPy and torch
+        value = value.tolist()
+    if isinstance(value, str | int | float | None):
+        return value
+    if isinstance(value, Mapping):
+        return ["dict", [*map(encoded, value.items())]]
+    for name, kind in _KINDS.items():
+        if isinstance(value, kind):
+            return [name, [*map(encoded, value)]]
+    return ["other", repr(value)]
+
+
+def decoded(data: Any) -> Any:
+    """Undo `encoded`, outside the sandbox. Data of another shape raises an error."""
+    if not isinstance(data, list):
+        return data
+    name, items = data
+    return Other(str(items)) if name == "other" else _KINDS[name](map(decoded, items))
+
+
+def serve() -> None:
+    """Answer requests until there are no more. The notebook's input and output lead nowhere."""
+    global _shell
+    from IPython import InteractiveShell
+
+    _shell = InteractiveShell.instance(user_ns=_variables)
+    _shell.enable_gui = lambda _=None: None  # for %matplotlib
+    subwordlab.check = subwordlab.course.check = _remember  # the judging comes later
     # Notebooks that were handed in may ask `load_corpus` for Wikipedia, which is not here.
     subwordlab.load_corpus = subwordlab.corpus.lab_corpus
-    marker = Marker(Path(log), names, read_checks(Path(checks)) if checks else Checks())
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
+    for stream in 0, 1, 2:
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    while True:
+        function, *arguments = pickle.load(requests)
+        print(json.dumps(encoded(function(*arguments))), file=replies, flush=True)
 
 
-class Marker:
-    """Follows a notebook's answers from cell to cell, and logs the verdicts on them."""
-
-    def __init__(self, log: Path, names: list[str], checks: Checks) -> None:
-        self._log, self._checks = log, checks
-        self._variables = vars(sys.modules["__main__"])
-        self._functions = {name: checks.functions_for(name) for name in names}
-        self._answers: dict[str, list[Any]] = {name: [] for name in names}  # the oldest first
-        self._passed: dict[str, tuple[Any, dict[str, Any]]] = {}  # with the variables of the time
-
-    def after_cell(self) -> None:
-        """Judge what the cell gave to `check`, and remember what it defined."""
-        for name, answers in self._answers.items():
-            if name in latest_answers:
-                answers.append(latest_answers.pop(name))
-                self._record(name, *_newest(find(name), answers[-1:]))
-            for function in self._functions[name]:
-                answer = self._variables.get(function)
-                is_new = not any(answer is earlier for earlier in answers)
-                if is_new and getattr(answer, "__module__", None) == "__main__":
-                    answers.append(answer)
-
-    def at_end(self, name: str) -> None:
-        """Unless it passed its check, judge the last answer that is no blank, checked or not."""
-        if name not in self._passed and self._answers[name]:
-            self._record(name, *_newest(find(name), self._answers[name]))
-
-    def in_private(self, name: str) -> None:
-        """Try the instructor's inputs. This comes last, so that no other message can hold them."""
-        exercise, answers = self._checks.private[name], self._answers[name]
-        if name in self._passed:
-            answer, variables = self._passed[name]
-            answers = [answer]
-        elif name in self._checks.own and answers:
-            variables = {}
-        else:
-            return
-        now = dict(self._variables)
-        self._variables.update(variables)  # a later cell may have rebound what the answer uses
-        try:
-            verdict = _newest(exercise, answers)[1]
-        finally:
-            self._variables.update(now)
-        known = any(mistake.remark == verdict.remark for mistake in exercise.mistakes)
-        remark = verdict.remark if known else ""  # any other may tell of the input or the result
-        self._write("private", Verdict(verdict.status, name, "", remark=remark))
-
-    def _record(self, name: str, answer: Any, verdict: Verdict) -> None:
-        self._passed.pop(name, None)
-        if verdict.status == "passed":
-            kept = dict(self._variables) if name in self._checks.private else {}
-            self._passed[name] = answer, kept
-        self._write("public", verdict)
-
-    def _write(self, kind: str, verdict: Verdict) -> None:
-        with self._log.open("a", encoding="utf-8") as file:
-            file.write("\n" + json.dumps([kind, *astuple(verdict)]))
+def forbid_calls() -> Outcome:
+    """Do with seccomp some of what namespaces would. The value is 0 if that works."""
+    seccomp = ctypes.CDLL("libseccomp.so.2")
+    seccomp.seccomp_init.restype = ctypes.c_void_p
+    rules = ctypes.c_void_p(seccomp.seccomp_init(0x7FFF0000))  # allow all other calls
+    for name in _FORBIDDEN.split():  # each fails as "not permitted"
+        seccomp.seccomp_rule_add(rules, 0x50001, seccomp.seccomp_syscall_resolve_name(name), 0)
+    return Outcome(seccomp.seccomp_load(rules))
 
 
-def _newest(exercise: Exercise, answers: list[Any]) -> tuple[Any, Verdict]:
-    """Return the last answer that is no blank, if there is one, with its verdict."""
-    for answer in reversed(answers):
-        verdict = judge(exercise, answer)
-        if verdict.status != "blank":
-            break
-    return answer, verdict
+def _remember(name: str, answer: object) -> None:
+    _checked[name] = answer, dict(_variables)
+    if callable(answer):
+        _defined[name].insert(0, answer)
+
+
+def run_statement(cell: str, index: int, seconds: float, functions: dict[str, str]) -> Outcome:
+    """Run one statement of a cell. The value is true if the cell has so many.
+
+    `functions` has the exercise for each name under which an answer may be defined.
+    """
+    statements = []
+
+    def run() -> None:
+        code = _shell.transform_cell(cell)
+        statements.extend(ast.parse(code, "this cell").body[index : index + 1])
+        module = ast.Module(statements, [])
+        exec(_shell.compile(module, _shell.compile.cache(code), "exec"), _variables)
+
+    outcome = observed(run, call, (), seconds)
+    for function, name in functions.items():
+        answer = _variables.get(function)
+        if getattr(answer, "__module__", "") == "__main__" and answer not in _defined[name]:
+            _defined[name].insert(0, answer)
+    return outcome._replace(value=len(statements))
+
+
+def with_answer(name: str, choice: int, function: Ask, *arguments: Any) -> Outcome:
+    """Apply a function to an answer: 0 is the one last checked, 1 the newest that is no blank."""
+    now = dict(_variables)
+    if choice == 0:
+        answer, then = _checked.get(name, (None, {}))
+        _variables.update(then)  # a later cell may have rebound what the answer uses
+    else:
+        answer = dict(enumerate(filterfalse(is_blank, _defined[name]), 1)).get(choice)
+    outcome = function(answer, *arguments)
+    _variables.update(now)
+    return outcome

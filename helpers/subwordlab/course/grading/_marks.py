@@ -1,131 +1,139 @@
-"""Adding up a student's work, once, for the CSV, the feedback page and Gradescope."""
+"""One student's marks, from that student's files alone: as a row, a page, and for Gradescope."""
 
-from collections import defaultdict
-from dataclasses import dataclass
-from typing import NamedTuple
+import json
+from collections import Counter
+from collections.abc import Iterator
+from html import escape
+from posixpath import basename
 
+from subwordlab.course._cards import marked
 from subwordlab.course._outline import labs
+from subwordlab.course._quiz import questions_of, right_answers
 from subwordlab.course._verdict import Verdict
 from subwordlab.course.grading._checks import Checks
-from subwordlab.course.grading._run import STATUSES
-from subwordlab.course.grading._session import Fault
-from subwordlab.course.grading._sheets import sheet_of
-from subwordlab.course.grading._students import Student
-from subwordlab.course.grading._submission import Submission
+from subwordlab.course.grading._files import SHEETS, File
 
-OWN = "own"  # stands where a lab's number would, for the instructor's exercises
-_NOT_FOUND = "No answer was found in what you handed in."
-_LATE = "Canvas marks it late"
-_LISTED = 10  # of a heap of files that are not graded, so many are named in a note
+DOUBT = "it is not certain whose this is: rename the file, or give --names"
+_NO_ANSWER = "No answer was found in what you handed in, or it is still a blank."
+_BONUS = [name for lab in labs().values() for name in lab.bonus]
+_HEAD = """<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<style>
+:root { color-scheme: light dark; }
+body { font: 16px/1.5 system-ui, sans-serif; max-width: 46em; margin: 2em auto; padding: 0 1em; }
+body, pre { overflow-wrap: anywhere; }
+h2 { margin-top: 1.8em; border-bottom: 1px solid #8886; }
+h3 { margin-bottom: .3em; font-size: 1em; }
+p { margin: .3em 0; }
+pre { margin: .4em 0; white-space: pre-wrap; font-size: .85em; }
+</style>
+"""
+_VERDICTS = {"passed": "Passed", "failed": "Not right", "blank": "Not done"}
 
 
-class Column(NamedTuple):
-    lab: str
-    exercise: str
-    weight: float
-
-    @property
-    def heading(self) -> str:
-        return f"{self.lab}_{self.exercise}"
-
-
-@dataclass
 class Marks:
-    """One student's results."""
+    """The notes name no other student, and so this one may see them."""
 
-    student: Student
-    submissions: list[Submission]
-    columns: list[Column]
-    labs: list[str]  # those that the class handed in
+    def __init__(self, checks: Checks, name: str, files: list[File], in_doubt: bool) -> None:
+        self.name, self._files = name, files
+        self._notes = notes = [DOUBT] if in_doubt else []
+        for file in files:
+            said = [f"cell {number} {fault}" for number, fault in file.faults.items()]
+            if file.skipped:
+                said.append(f"not graded, since {file.skipped}")
+            if "_LATE_" in f"_{file.path}".replace("/", "_"):
+                said.append("Canvas marks it late")
+            notes += [f"{basename(file.path)}: {words}" for words in said]
+        for lab, count in Counter(lab for file in files for lab in file.sheets).items():
+            if count > 1:
+                notes.append(f"{count} notebooks for lab {lab}: a pass in any of them counts")
+        lab_of = {name: lab for f in files for lab, names in f.sheets.items() for name in names}
+        for lab in checks.labs:
+            if lab_of.keys().isdisjoint(SHEETS[lab]):
+                lab_of |= dict.fromkeys(SHEETS[lab], lab)
+                notes.append(f"no notebook for lab {lab}")
+        found = [verdict for file in files for verdict in file.results.values()]
+        best = {v.name: v for wanted in ("failed", "passed") for v in found if v.status == wanted}
+        weights = dict.fromkeys(_BONUS, checks.weights.get("bonus", 1)) | checks.weights
+        self._marks = []  # a heading such as 04_count_pairs, the verdict, its points and its weight
+        self._total = self.out_of = 0
+        for name, lab in (lab_of | dict.fromkeys(checks.own, "own")).items():
+            verdict = best.get(name, Verdict("blank", name, _NO_ANSWER))
+            weight = weights.get(name, 1)
+            points = weight if verdict.status == "passed" else 0
+            self._marks.append((f"{lab}_{name}", verdict, points, weight))
+            self._total += points
+            self.out_of += weight
 
-    def result(self, column: Column) -> Verdict:
-        """Return the best result on an exercise, in any of the student's notebooks."""
-        found = filter(None, (one.outcome.results.get(column.exercise) for one in self.submissions))
-        missing = Verdict("blank", column.exercise, _NOT_FOUND)
-        return max(found, key=lambda result: STATUSES.index(result.status), default=missing)
+    def row(self) -> tuple[dict, ...]:
+        """Return the cells of the CSV, in the groups in which its columns stand."""
+        thinking = {}
+        for file in self._files:
+            for lab, letters in file.quizzes.items():
+                thinking[f"{lab}_quiz"] = right_answers(lab, letters)
+            if file.sheets and file.guesses:
+                thinking[f"{min(file.sheets)}_predictions"] = len(file.guesses)
+        return (
+            {"student": _as_text(self.name)},
+            {heading: int(verdict.status == "passed") for heading, verdict, *_ in self._marks},
+            {"total": f"{self._total:g}", "out_of": f"{self.out_of:g}"},
+            thinking,
+            {"notes": _as_text("; ".join(self._notes)[:4000])},
+        )
 
-    def points(self, column: Column) -> float:
-        return column.weight if self.result(column).status == "passed" else 0
+    def page(self) -> Iterator[str]:
+        """Yield the lines of one file, with no script, that can be sent as it is."""
+        name = escape(self.name)
+        yield f"{_HEAD}<title>Feedback for {name}</title>\n<h1>Feedback for {name}</h1>"
+        yield f"<p>You have <b>{self._total:g} of {self.out_of:g}</b> points.</p>"
+        if self._notes:
+            yield "<h2>Notes on what you handed in</h2><p>Cells count from 1, text cells too.</p>"
+            yield from (f"<pre>{escape(note)}</pre>" for note in self._notes)
+        yield "<h2>The exercises</h2>"
+        for _, verdict, points, weight in self._marks:
+            yield verdict.html(_VERDICTS, f"{points:g} of {weight:g}" if weight else "not counted")
+        for file in self._files:
+            for lab, letters in file.quizzes.items():
+                yield f"<h2>The quiz of lab {lab}</h2><p>{right_answers(lab, letters)} of"
+                yield f"{len(questions_of(lab))} were right at the first try, for no points.</p>"
+                for (ask, choices), letter in zip(questions_of(lab), letters, strict=False):
+                    if choice := dict(zip("abcdefgh", choices, strict=False)).get(letter):
+                        sign = "✓ Right" if choice.right else "✗ Not right"
+                        yield f"<h3>{marked(ask)}</h3><p><b>{sign}.</b> You chose:"
+                        yield f"{marked(choice.text)}</p><p>{marked(choice.why)}</p>"
+            if file.guesses:
+                yield f"<h2>Your predictions in {escape(basename(file.path))}</h2>"
+                yield "<p>They earn no points, and a wrong one is as useful as a right one.</p>"
+                for prompt, guess in file.guesses:
+                    yield f"<h3>{marked(prompt)}</h3><p><b>You wrote:</b> {escape(guess)}</p>"
 
-    @property
-    def total(self) -> float:
-        return _tidy(sum(map(self.points, self.columns)))
-
-    @property
-    def out_of(self) -> float:
-        return _tidy(sum(column.weight for column in self.columns))
-
-    def quiz(self, lab: str) -> str:
-        """Return the fullest set of first answers to a lab's quiz, or ''."""
-        sets = (one.quizzes.get(lab, "") for one in self.submissions)
-        return max(sets, key=lambda letters: len(letters.replace("-", "")))
-
-    def guesses(self, lab: str) -> list[tuple[str, str]]:
-        """Return the fullest set of a lab's predictions, or none if the student made none."""
-        sets = [one.guesses for one in self.submissions if min(one.labs, default="") == lab]
-        made = [guesses for guesses in sets if count_made(guesses)]
-        return max(made, key=count_made, default=[])
-
-    def remarks(self) -> list[Fault]:
-        """Return what went wrong. It names no other student, and so this one may see it."""
-        remarks, skipped = [], defaultdict(list)
-        for one in self.submissions:
-            name = one.file.parts[-1]
-            remarks += [Fault(f"{name}: {what}", detail) for what, detail in one.outcome.faults]
-            if one.skipped:
-                skipped[one.skipped].append(name)
-        for why, names in skipped.items():
-            remarks += _first_few(names, why, why)
-        for lab in self.labs:
-            count = sum(lab in sheet.labs for one in self.submissions for sheet in one.sheets)
-            if count == 0:
-                remarks.append(Fault(f"no notebook for lab {lab}"))
-            elif count > 1:
-                remarks.append(
-                    Fault(f"{count} notebooks for lab {lab}: a pass in any of them counts")
-                )
-        late = [file for file, owner in self.student.owners.items() if owner.label.late]
-        remarks += [Fault(f"{file.parts[-1]}: {_LATE}") for file in late if file.notebook]
-        others = [file.parts[-1] for file in late if not file.notebook]
-        return remarks + _first_few(others, _LATE, "Canvas marks them late")
-
-
-def marks_of(students: list[Student], submissions: list[Submission], checks: Checks) -> list[Marks]:
-    """Mark everyone on the same columns, in the course's order, each under its first lab."""
-    sheets = [sheet for submission in submissions for sheet in submission.sheets]
-    handed_in = {lab for sheet in sheets for lab in sheet.labs}
-    sheets += [sheet_of(lab) for lab in checks.labs or () if lab not in handed_in]
-    lab_of: dict[str, str] = {}
-    for sheet in sorted(sheets):
-        for name in sheet.exercises:
-            lab_of.setdefault(name, sheet.labs[0])
-    lab_of |= dict.fromkeys(checks.own, OWN)
-    columns = [Column(lab, name, _weight(name, checks.weights)) for name, lab in lab_of.items()]
-    numbers = sorted({sheet.labs[0] for sheet in sheets})
-    by_file = {submission.file: submission for submission in submissions}
-    return [
-        Marks(one, [by_file[file] for file in one.owners], columns, numbers) for one in students
-    ]
+    def for_gradescope(self) -> str:
+        """Return an autograder's `results.json`. The student sees all of it."""
+        tests = [
+            {
+                "name": heading,
+                "score": points,
+                "max_score": weight,
+                "status": "passed" if verdict.status == "passed" else "failed",
+                "output": verdict.message,
+            }
+            for heading, verdict, points, weight in self._marks
+        ]
+        return json.dumps(
+            {
+                "score": self._total,
+                "output": "\n".join(self._notes),
+                "tests": tests,
+                "output_format": "text",
+                "test_output_format": "text",
+                "stdout_visibility": "hidden",
+            }
+        )
 
 
-def count_made(guesses: list[tuple[str, str]]) -> int:
-    """Count the prompts that have an answer."""
-    return sum(bool(guess) for _, guess in guesses)
-
-
-def _first_few(names: list[str], of_one: str, of_many: str) -> list[Fault]:
-    """Remark on each of the first files, and count the rest, whose names go in the detail."""
-    remarks = [Fault(f"{name}: {of_one}") for name in names[:_LISTED]]
-    if rest := names[_LISTED:]:
-        remarks.append(Fault(f"{len(rest)} more files: {of_many}", ", ".join(rest)))
-    return remarks
-
-
-def _weight(name: str, weights: dict[str, float]) -> float:
-    is_bonus = any(name in lab.bonus for lab in labs().values())
-    return weights.get(name, weights.get("bonus", 1) if is_bonus else 1)
-
-
-def _tidy(points: float) -> float:
-    """Return 3 for 3.0, and 0.3 for 0.1 + 0.2."""
-    return int(points) if points == int(points) else round(points, 6)
+def _as_text(cell: str) -> str:
+    """Keep a spreadsheet from running a cell as a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@")) else cell

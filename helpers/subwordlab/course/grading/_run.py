@@ -1,138 +1,91 @@
-"""Running one notebook to its end, whatever its cells do."""
+"""Running one notebook to its end, whatever its cells do, and judging its answers from outside."""
 
-import json
-import math
-import tempfile
-import time
-from contextlib import closing, suppress
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any
+import re
+from argparse import Namespace
+from functools import partial
+from time import monotonic
 
-from subwordlab._base import LabError
-from subwordlab.course._kernel import Kernels
 from subwordlab.course._verdict import Verdict
-from subwordlab.course.grading._checks import Checks
-from subwordlab.course.grading._session import PATIENCE, Fault, KernelLost, OutOfTime, Session
+from subwordlab.course.exercises import Exercise, find
+from subwordlab.course.grading._checks import Checks, judge_outside
+from subwordlab.course.grading._files import File
+from subwordlab.course.grading._inside import run_statement, with_answer
+from subwordlab.course.grading._sandbox import Process
 
-_INSIDE = "__import__('importlib').import_module('subwordlab.course.grading._inside')"
-_OFFLINE = {"HF_HUB_OFFLINE": "1"}  # everyone is graded on the starter corpus
-_START = "the kernel's start"
-STATUSES = ("blank", "failed", "passed")  # from the worst to the best
-
-
-@dataclass
-class Outcome:
-    """The verdicts on a notebook's exercises, which its student may see, and what went wrong."""
-
-    results: dict[str, Verdict] = field(default_factory=dict)
-    faults: list[Fault] = field(default_factory=list)
+_PATIENCE = 5  # seconds for code that waits, or will not stop, before its process is ended
 
 
-@dataclass(frozen=True)
-class Runner:
-    """Runs notebooks, each in a kernel of its own."""
+def marked_file(args: Namespace, sandbox: str, file: File) -> File:
+    """Fill in a notebook's results and faults. If its process ends, another takes over."""
+    checks, results, most = Checks(args.checks), file.results, args.cell_timeout or args.timeout / 3
+    public = [find(name) for names in file.sheets.values() for name in names]
+    # The slow ones wait, and private inputs come last, so that no message can hold them.
+    exercises = [*sorted(public, key=lambda one: one.seconds), *checks.own.values()]
+    functions = {
+        f: e.name for e in exercises for f in (e.name, getattr(e.solution, "__name__", ""))
+    }
+    queue = [(exercise, 0) for exercise in exercises]  # each with the choice for `with_answer`
+    deadline = monotonic() + args.timeout
+    allowed: dict[tuple, float] = {}  # each statement's seconds, or 0 if it is not to run again
 
-    kernels: Kernels
-    checks: Checks
-    timeout: float
-    cell_timeout: float
+    def left() -> float:
+        return deadline - monotonic()
 
-    def run(self, cells: dict[int, str], names: list[str]) -> Outcome:
-        """Run the code cells, given under their numbers, and judge the exercises in `names`.
+    def allowance() -> float:
+        """Endless statements may use up half the time. The rest is kept for the answers."""
+        return max(most / 20, min(most, left() - args.timeout / 2))
 
-        When a cell takes the kernel with it, the notebook starts again without that cell.
-        """
-        deadline = time.monotonic() + self.timeout
-        marker, checks = f"{_INSIDE}.marker", self.checks
-        steps = {f"cell {n}": [code, f"{marker}.after_cell()"] for n, code in cells.items()}
-        steps |= {f"judging {n}": [f"{marker}.at_end({n!r})"] for n in names if n not in checks.own}
-        private = {
-            f"the instructor's check of {name}": f"{marker}.in_private({name!r})"
-            for name in names
-            if name in checks.private
-        }
-        faults: dict[str, Fault] = {}
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
-            folder, log = Path(temporary, "work"), Path(temporary, "verdicts.jsonl")
-            start = f"{_INSIDE}.start({str(log)!r}, {names!r}, {str(checks.path or '')!r})"
-            while True:
-                folder.mkdir(exist_ok=True)
-                with (
-                    self.kernels.start(folder, _OFFLINE) as manager,
-                    closing(Session(manager, deadline)) as session,
-                ):
-                    lost = self._attempt(session, start, steps, private, faults)
-                if not (steps.pop(lost, None) or private.pop(lost, None)):
-                    break
-            results = self._results(log, names)
-        return Outcome(results, [Fault(f"{step} {f.what}", f.detail) for step, f in faults.items()])
+    def run_cell(number: int, cell: str) -> None:
+        """Go a statement at a time, so that a fault costs only its own."""
+        for index in range(10_000):
+            if seconds := allowed.setdefault((number, index), allowance()):
+                limit = min(seconds + _PATIENCE, left())
+                outcome = process.ask(limit, run_statement, cell, index, seconds, functions)
+                fault = f"raised {outcome.error}: {outcome.message}"
+                if outcome.error in ("Ended", "TooSlow"):
+                    allowed[number, index] = 0
+                    fault = process.ended or f"was stopped after {seconds:.0f} s"
+                if outcome.error and not results:  # later, it might quote a private input
+                    file.faults.setdefault(number, fault)
+                if not outcome.value:
+                    return
 
-    def _attempt(
-        self,
-        session: Session,
-        start: str,
-        steps: dict[str, list[str]],
-        private: dict[str, str],
-        faults: dict[str, Fault],
-    ) -> str:
-        """Take the steps in one kernel. If one of them costs the kernel, return its name."""
-        step = _START
-        try:
-            try:
-                if fault := session.run(start, self.timeout + PATIENCE):
-                    raise LabError(
-                        f"A kernel cannot load the checks: it {fault.what}: {fault.detail}. "
-                        "A --checks file may import only what is installed."
-                    )
-                for step, codes in steps.items():
-                    for code in codes:
-                        if fault := session.run(code, self.cell_timeout):
-                            faults.setdefault(step, fault)
-            except OutOfTime:
-                faults[step] = Fault(f"was running when the notebook's {self.timeout:g} s were up")
-                session.deadline = math.inf
-                if step == _START or not private or not session.stop():
-                    return ""
-            session.deadline = math.inf  # what has passed so far still gets its private check
-            for step, code in private.items():
-                if fault := session.run(code, self.cell_timeout):  # an error may quote an input
-                    faults[step] = Fault("did not finish")
-        except KernelLost as lost:
-            faults[step] = Fault(str(lost))
-            return step
-        return ""
-
-    def _results(self, log: Path, names: list[str]) -> dict[str, Verdict]:
-        """Read each exercise's last verdict. A killed kernel may cut a line short."""
-        logged: dict[Any, Verdict] = {}
-        with suppress(OSError):
-            for line in log.read_bytes().splitlines():
-                with suppress(ValueError, TypeError):
-                    kind, status, name, summary, rows, *notes = json.loads(line)
-                    table = [(str(label), str(value)) for label, value in rows]
-                    verdict = Verdict(status, name, str(summary), table, *map(str, notes))
-                    if status in STATUSES:
-                        logged[kind, name] = verdict
-        results = {}
-        for name in names:
-            result = logged.get(("public", name))
-            if name in self.checks.own:
-                result = _in_private(logged.get(("private", name)), "")
-            elif name in self.checks.private and result and result.status == "passed":
-                unfinished = Verdict("failed", name, "", remark="The check did not finish.")
-                so_far = "Right on the course's own inputs. "
-                result = _in_private(logged.get(("private", name), unfinished), so_far)
-            if result:
-                results[name] = result
-        return results
+    while queue and left() > 0:
+        with Process(sandbox) as process:
+            for number, cell in file.cells.items():
+                if not process.ended:
+                    run_cell(number, cell)
+            while queue and not process.ended and left() > 0:
+                exercise, choice = queue.pop(0)
+                name, limit = exercise.name, max(allowance(), 2 * exercise.seconds) + _PATIENCE
+                verdict = judge_outside(
+                    exercise, partial(process.ask, limit, with_answer, name, choice)
+                )
+                results[name] = _in_private(verdict, exercise) if name in checks.own else verdict
+                if exercise in checks.private.values():  # it passed the course's inputs before
+                    results[name] = _in_private(verdict, exercise)
+                elif verdict.status == "passed":
+                    if name in checks.private:
+                        queue.append((checks.private[name], choice))
+                elif choice == 0 or (verdict.status == "blank" and choice < 5):
+                    queue.insert(0, (exercise, choice + 1))
+    for exercise, _ in queue:
+        results[exercise.name] = Verdict(
+            "failed", exercise.name, "The notebook's time was up first."
+        )
+    for number, fault in file.faults.items():
+        for function in re.findall(r"(?:def|class) +(\w+)", file.cells[number]):
+            if (name := functions.get(function, "")) and results[name].status == "blank":
+                results[name] = Verdict(
+                    "failed", name, "Its cell has a fault.", [(f"cell {number}", fault)]
+                )
+    return file
 
 
-def _in_private(result: Verdict | None, so_far: str) -> Verdict | None:
-    """Put into words a verdict on private inputs, which holds at most a remark."""
-    if result is None or (result.status == "blank" and not so_far):
-        return result and replace(result, summary="The function is still a blank.")
-    if result.status == "passed":
-        return replace(result, summary=f"{so_far}Right on all of your instructor's inputs.")
-    wrong = "Not right on one of your instructor's inputs, which are private."
-    return replace(result, status="failed", summary=f"{so_far}{wrong}")
+def _in_private(verdict: Verdict, exercise: Exercise) -> Verdict:
+    """Keep only a remark that the instructor wrote: any other may tell of an input or a result."""
+    remark = verdict.remark if verdict.remark in (m.remark for m in exercise.mistakes) else ""
+    words = "Right on all" if verdict.status == "passed" else "Not right on one"
+    return Verdict(
+        verdict.status, verdict.name, f"{words} of your instructor's private inputs.", remark=remark
+    )

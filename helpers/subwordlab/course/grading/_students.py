@@ -1,116 +1,77 @@
-"""Gathering files into students, and saying each doubt about who is who."""
+"""Who is who. Two files are one student's only where a stated layout says so."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
-from itertools import permutations
+from posixpath import basename, commonpath, dirname
+from re import Pattern
 
-from subwordlab.course.grading._files import NO_NOTEBOOK, File, is_zip
-from subwordlab.course.grading._folders import Owner, Owners, Work, owners_of, words_of
-from subwordlab.course.grading._labels import names_a_lab, stem_of
+import regex
 
+from subwordlab.course._outline import labs
+from subwordlab.course.grading._files import NO_NOTEBOOK, File
 
-@dataclass(eq=False)
-class Student:
-    """A row of the gradebook."""
-
-    name: str
-    owners: Owners  # the student's files
-    doubts: list[str] = field(default_factory=list)
-
-    @property
-    def person(self) -> str:
-        """The name as others are compared with it. It is empty if the files name nobody."""
-        return next(iter(self.owners.values())).label.person
-
-    @property
-    def ids(self) -> set[tuple[str, str]]:
-        return {(o.label.system, o.label.id) for o in self.owners.values() if o.label.id}
+_LABS = "|".join(lab.path.stem.replace("_", "[ _-]") for lab in labs().values())
+_LAB = rf"(?i)[ _.-]*(?:{_LABS})|\.(ipynb|zip)$"
+_AROUND_A_NAME = rf"""(?x)(?i) [\ _.-]*(?:{_LABS})
+    | (\.(ipynb|txt|json|py|pdf|html|docx?|zip|rar|7z|tar|t?gz))+$
+    | ^(copy[\ _]of[\ _])+ | \ ?\(\d\d?\) | (\ -)?\ copy(\ \d\d?)?(?=\.) | -copy\d+
+    | 의\ 사본 | \ -\ 복사본"""
+_EXPORTED = rf"""(?x) (?:^|/) (?:
+    (?P<student>[^/]+?) (?:_(?P<moodle>\d+))? _assignsubmission_
+    | (?: (?:LATE_)? (?P<student>anon_[A-Za-z0-9]{{5}})  # Canvas, anonymous or in lower case
+        | (?P<student>[^/\ A-Z]+?) _ (?:LATE_|late_)? (?!20\d\d_) (?P<canvas>[1-9]\d*) )
+      _ (?: (?!{_LABS}) [1-9]\d+_ | (?=text\.|link\.) )  # the file's number, which is no lab's
+      (?P<own>[^/]*) (?: $ | (?<=\.zip)/ ) )"""
 
 
-def students_of(files: list[File], work: Work) -> list[Student]:
-    """Return those who handed something in. A stray file, such as a README, makes no student."""
-    by_name: dict[object, Owners] = defaultdict(dict)
-    for file, owner in owners_of(files, work).items():
-        by_name[owner.label.person or owner.place][file] = owner
-    students = [
-        Student(name, owners, _doubts_within(owners, work))
-        for namesakes in by_name.values()
-        for name, owners in _told_apart(namesakes).items()
-        if any(_is_handed_in(file, owner) for file, owner in owners.items())
-    ]
-    _make_distinct(students)
-    for one, other in permutations(students, 2):
-        if doubt := _doubt_between(one, other):
-            one.doubts.append(doubt)
-    return sorted(students, key=lambda student: student.name)
+def _name_on(part: str, noise: str = _AROUND_A_NAME) -> str:
+    """Return a file's name, less its suffix, a lab's name and the marks of a copy.
+
+    >>> _name_on("Copy of ada_04_bpe (1).ipynb")
+    'ada'
+    """
+    return regex.sub(noise, "", part).strip(" _-")
 
 
-def _is_handed_in(file: File, owner: Owner) -> bool:
-    label = owner.label
-    if file.fault != NO_NOTEBOOK or label.system:
-        return True
-    in_own_zip = is_zip(owner.place[-1])
-    return bool(label.person) and (label.beside_lab or in_own_zip or names_a_lab(file.parts[-1]))
-
-
-def _told_apart(namesakes: Owners) -> dict[str, Owners]:
-    """Name the files' student, or students if they have several ids."""
-    first = next(iter(namesakes.values()))
-    if not first.label.person:
-        is_file = first.place == next(iter(namesakes)).parts
-        return {stem_of(first.place[-1]) if is_file else first.label.name: namesakes}
-    names = {owner.label.name for owner in namesakes.values()}
-    name = names.pop() if len(names) == 1 else first.label.person
-    ids = defaultdict(set)
-    for label, place, _ in namesakes.values():
-        if label.id:  # Moodle numbers the students anew for each assignment
-            ids[place[:-1] if label.system == "Moodle" else label.system].add(label.id)
-    if all(len(numbers) == 1 for numbers in ids.values()):
-        return {name: namesakes}
-    apart: dict[str, Owners] = defaultdict(dict)
-    for file, owner in namesakes.items():
-        apart[f"{name} ({owner.label.id})" if owner.label.id else name][file] = owner
-    return apart
-
-
-def _make_distinct(students: list[Student]) -> None:
-    counts = Counter(student.name for student in students)
-    for student in students:
-        if counts[student.name] > 1:
-            student.name = "/".join(next(iter(student.owners.values())).place)
-
-
-def _doubts_within(owners: Owners, work: Work) -> list[str]:
-    own = {file: owner for file, owner in owners.items() if _is_handed_in(file, owner)}
-    doubts = [doubt for file, owner in own.items() for doubt in (file.doubt, *owner.doubts)]
-    if any(not owner.label.person for owner in own.values()):
-        doubts.append("no student's name is on this work: rename it, and grade again")
-    places = {owner.place for owner in own.values()}
-    spellings = {(owner.label.name, owner.label.system) for owner in own.values()}
-    # Two files with one id are one student's for certain.
-    sources = {(lab, o.label.id or o.place) for f, o in own.items() for lab in work.get(f, ())}
-    if len(spellings) > 1 or len(sources) > len({lab for lab, _ in sources}):
-        listed = " and ".join(sorted("/".join(place) for place in places))
-        doubts.append(f"{listed} were taken as one student's: rename any that is another's")
-    return [doubt for doubt in dict.fromkeys(doubts) if doubt]
-
-
-def _doubt_between(one: Student, other: Student) -> str:
-    if not one.person or not other.person:
+def _wrapper(paths: list[str]) -> str:
+    """Return the folder that is around all the notebooks, unless it is a lone student's."""
+    folders, names = set(map(dirname, paths)), [basename(path) for path in paths]
+    only_labs = len(folders) < 2 and not any(_name_on(name, _LAB) for name in names)
+    if only_labs or (len(names) == 1 and not regex.search(_LABS, names[0])):
         return ""
-    if one.person == other.person:
-        return f"has the same name as {other.name}, but not the same id, and so a row apart"
-    if any(system == "Canvas" for system, _ in one.ids & other.ids):
-        return f"has the same Canvas id as {other.name}, but another name, and so a row apart"
-    if {system for system, _ in one.ids} & {system for system, _ in other.ids}:
-        return ""
-    mine, theirs = words_of(one.person), words_of(other.person)
-    if mine and theirs and (_is_within(mine, theirs) or _is_within(theirs, mine)):
-        return f"may be the same student as {other.name}: if so, give their files one name"
-    return ""
+    return f"{commonpath(folders)}/"
 
 
-def _is_within(words: list[str], others: list[str]) -> bool:
-    """Say whether a name is part of another, or is the other run together as Canvas does it."""
-    turns = {"".join(others[start:] + others[:start]) for start in range(len(others))}
-    return set(words) <= set(others) or "".join(words) in turns
+def students_of(files: list[File], pattern: Pattern | None) -> list[tuple[str, list[File], bool]]:
+    """Return each name, its files, and whether it is in doubt. A README makes no student."""
+    work = [file for file in files if file.skipped != NO_NOTEBOOK]
+    wrapper = _wrapper([file.path for file in work])
+    # For each name and id: the files, each with the name that it gives by itself, if that counts.
+    owners: dict[tuple[str, str], dict[File, str]] = defaultdict(dict)
+    for file in files:
+        *above, last = file.path.removeprefix(wrapper).split("/")
+        folders = [name for part in above if (name := _name_on(part, _LAB))]
+        if pattern and (given := pattern.search(file.path)) and given["student"]:
+            owners[given["student"], ""][file] = ""
+        elif found := regex.search(_EXPORTED, file.path):
+            # Moodle numbers the students anew in each download, so its id only parts namesakes.
+            start = file.path[: found.end("student")]
+            twin = rf"{regex.escape(start)}_(?!{found['moodle']}_)\d+_assignsubmission_"
+            has_twin = any(regex.match(twin, other.path) for other in files)
+            number = found["canvas"] or (found["moodle"] if has_twin else "Moodle")
+            owners[found["student"], number][file] = _name_on(found["own"] or "")
+        elif folders:
+            owners[folders[0], ""][file] = "".join(folders[1:]) + _name_on(last, _LAB)
+        elif file in work or regex.search(_LABS, last):
+            owners[_name_on(last), ""][file] = file.path
+
+    students, namesakes = [], Counter(name for name, _ in owners)
+    for (name, number), own in owners.items():
+        notebooks = [file for file in work if file in own]
+        known = [file for file in notebooks if file.sheets] or notebooks  # not Untitled.ipynb
+        signed = {(lab, own[file]) for file in known if own[file] for lab in file.sheets or "?"}
+        if name and len(signed) == len(dict(signed)):  # no lab is there under two names
+            label = f"{name} ({number})" if number and namesakes[name] > 1 else name
+            students.append((label, list(own), False))
+        else:
+            students += [(file.path.removeprefix(wrapper), [file], True) for file in notebooks]
+    return sorted(students, key=lambda student: student[0])
