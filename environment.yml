@@ -32,6 +32,7 @@ dependencies:
   - tokenizers>=0.22,<1
   - tqdm>=4.66
   - python-xxhash>=3.4
+  - sel(linux): bubblewrap>=0.8 # for `subwordlab grade`; conda itself passes over this line
   - pip
   - pip:
       - sentencepiece>=0.2.2 # conda-forge has no such version

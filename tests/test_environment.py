@@ -18,10 +18,13 @@ def bounds(lines):
 
 def test_the_two_lists_agree():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    *conda, pip = yaml.safe_load((ROOT / "environment.yml").read_bytes())["dependencies"]
+    *conda, on_linux, installer, pip = yaml.safe_load((ROOT / "environment.yml").read_bytes())[
+        "dependencies"
+    ]
     *from_pypi, the_course = pip["pip"]
-    listed = bounds(conda + from_pypi)
+    listed = bounds([*conda, installer, *from_pypi])
 
+    assert on_linux == {"sel(linux)": "bubblewrap>=0.8"}
     assert the_course == "--editable ."
     assert project["requires-python"] in map(str, listed.pop("python"))
     assert listed == bounds([*project["dependencies"], "pip"])
