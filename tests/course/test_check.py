@@ -221,6 +221,10 @@ def test_a_result_of_any_shape_gets_a_verdict(name, result):
     assert judge(find(name), lambda *_: result).status == "failed"
 
 
+def test_a_splitter_cannot_hand_in_its_own_marks():
+    assert judge(find("my_splitter"), lambda text: {"F1": 1}).status == "failed"
+
+
 def test_hints_grow_one_by_one(capsys, monkeypatch):
     monkeypatch.setattr(_check, "_hints_shown", Counter())
     shown = []

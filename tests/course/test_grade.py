@@ -126,9 +126,9 @@ def test_an_undivided_lab_keeps_its_columns_and_its_total(tmp_path):
     rows = grade(tmp_path, tmp_path / "grades.csv")
 
     columns = [f"{number}_{name}" for number, names in UNDIVIDED.items() for name in names]
-    assert list(rows["ada"]) == ["student", *columns, "total", "out_of", "notes"]
+    assert [key for key, cell in rows["ada"].items() if cell == "1"] == columns
     assert [rows["ada"][key] for key in ("total", "out_of", "notes")] == ["10", "10", ""]
-    assert [rows["bob"][key] for key in ("total", "out_of", "10_pack")] == ["1", "5", ""]
+    assert [rows["bob"][key] for key in ("total", "out_of", "10_pack")] == ["1", "3", ""]
 
 
 def test_each_half_of_a_divided_lab_is_a_lab(tmp_path):
@@ -175,15 +175,16 @@ def test_a_right_answer_counts_whatever_else_its_cell_holds(tmp_path):
         IMPORT,
         f"name = input('Your name?')\n{solved('count_pairs')}",
         f"from google.colab import files\n{solved('merge_pair')}",
-        f"%%time\n{solved('bpe_encode')}\nprint('a lot' * 10**7)",
+        f"%%time\ninput()\n{solved('bpe_encode')}\nprint('a lot' * 10**7)",
         "%matplotlib inline\n!echo hello\nfrom __future__ import annotations",
+        "swl.check('count_pairs', merge_pair)",  # a slip of copy and paste
         "def helper(words: NotImported): return words",
         f"{solved('wordpiece_encode')}\nhelper(1)",
     )
     row = grade(tmp_path, tmp_path / "grades.csv")["ada"]
     assert row["total"] == "4"
     faults = re.findall(r"cell (\d) raised (\w+)", row["notes"])
-    assert faults == [("2", "EOFError"), ("3", "ModuleNotFoundError")]
+    assert faults == [("2", "EOFError"), ("3", "ModuleNotFoundError"), ("4", "EOFError")]
 
 
 def test_a_looping_answer_costs_only_its_own_point(tmp_path):
@@ -196,7 +197,9 @@ def test_a_looping_answer_costs_only_its_own_point(tmp_path):
     assert (row["04_merge_pair"], row["total"]) == ("1", "1")
     assert re.findall(r"cell (\d) (?:was stopped|ran out)", row["notes"]) == ["3", "4", "5"]
     page = page_of("ada", table)
-    assert re.search(r"bpe_encode +Its cell has a fault.*cell 7 .*SyntaxError: expected ':'", page)
+    assert re.search(
+        r"bpe_encode +No answer came from its cell.*cell 7 .*SyntaxError: expected ':'", page
+    )
     assert "look for a loop that never ends" in page or os.name == "nt"
 
 
@@ -222,18 +225,28 @@ def test_a_notebook_ends_when_its_time_is_up(tmp_path):
     assert "The notebook's time was up" in page_of("ada", table)
 
 
+def test_slow_answers_do_not_outlast_the_notebooks_time(tmp_path):
+    slow = "def count_pairs(splits, right=count_pairs): time.sleep(4); return right(splits)"
+    submit(tmp_path / "ada.ipynb", "import time", printed(swl.solution, "count_pairs"), slow)
+    assert grade(tmp_path, tmp_path / "grades.csv", "--timeout=6")["ada"]["total"] == "0"
+
+
 def test_results_of_other_types_pass_as_they_do_in_the_notebook(tmp_path):
     def giving(name, result):
         own = printed(swl.solution, name)
         return f"{own}\nswl.check({name!r}, lambda *given, right={name}: {result}(right(*given)))"
 
     kinds = {"viterbi": "deque", "best_prefix_scores": "np.array", "log_probability": "np.float32"}
-    start = f"{IMPORT}, numpy as np\nfrom collections import deque"
+    kinds |= {
+        "tokens_per_word": "Fraction",
+        "find_abbreviations": "(lambda s: dict.fromkeys(s).keys())",
+    }
+    start = f"{IMPORT}, numpy as np\nfrom collections import deque\nfrom fractions import Fraction"
     submit(tmp_path / "ada.ipynb", start, *(giving(*pair) for pair in kinds.items()))
     lazy = "def merge_pair(*given, right=merge_pair): yield from right(*given)"
     submit(tmp_path / "bob.ipynb", printed(swl.solution, "merge_pair"), lazy)
     rows = grade(tmp_path, table := tmp_path / "grades.csv")
-    assert (rows["ada"]["total"], rows["bob"]["total"]) == ("3", "0")
+    assert (rows["ada"]["total"], rows["bob"]["total"]) == ("5", "0")
     assert re.search(
         r"you gave +<generator object.*your result is a +generator", page_of("bob", table)
     )

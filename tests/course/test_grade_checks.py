@@ -122,6 +122,13 @@ def test_gradescope_gets_one_students_results(autograder, tmp_path):
     assert not SECRETS.search(str(results))
 
 
+def test_gradescopes_results_may_share_the_gradebooks_name(tmp_path):
+    submit(tmp_path / "in" / "ada.ipynb", IMPORT, solved("glue"))
+    for _ in range(2):
+        grade(tmp_path / "in", tmp_path / "r.csv", "--gradescope", tmp_path / "r.json")
+        assert json.loads((tmp_path / "r.json").read_bytes())["score"] == 1
+
+
 def test_gradescope_is_told_why_nothing_was_graded(autograder, tmp_path):
     (tmp_path / "submission" / "essay.pdf").touch()
     status, results = autograder()

@@ -44,8 +44,11 @@ PLAIN = [
     ("04_bpe/ada|04_bpe/bob|08_bengali/ada", "ada|bob"),
     ("ada/04_bpe|ada/08_bengali", "ada"),
     ("ada/04_bpe|ada/start|ada/Untitled|bob/04_bpe", "ada|bob"),
-    ("ada/04_bpe|ada/04_bpe (1)|ada/week 2/final|bob/04_bpe|bob/old/04_bpe", "ada|bob"),
-    ("ada/notes_2024_10_final|bob/lab_4_2_x|cat/lab_4_2_x", "ada|bob|cat"),
+    (
+        "ada/04_bpe|ada/04_bpe (1)|ada/week 2/final|bob/04_bpe|bob/old/04_bpe|bob/04_bpe-Copy1",
+        "ada|bob",
+    ),
+    ("ada/notes_2024_10_final|bob/lab_4_2026_x|cat/lab_4_2026_x", "ada|bob|cat"),
     ("Ada Lee/bob_04_bpe|bob/04_bpe|Kim/04_bpe|Kim (2)/04_bpe", "Ada Lee|Kim|Kim (2)|bob"),
     ("ada_123_04_bpe|04_bpe_007|kim_7_12_gpt|kim_8_12_gpt", "007|ada_123|kim_7|kim_8"),
     ("NLP_2026_20231234_kim|NLP_2026_20235678_lee", "NLP_2026_20231234_kim|NLP_2026_20235678_lee"),
@@ -85,6 +88,7 @@ DOUBTFUL = [
     "ada_04_bpe|ada_04_bpe (1)",
     "ada_04_bpe|ada/04_bpe_2",
     "cs_101_20231234_kim|cs_101_20235678_lee",
+    "ada/cs_101_444_bpe|bob/cs_101_444_bpe",
     "Section A/ada|Section A/bob|Section B/cat|Section B/dan",
     "a/04_bpe|a/04_bpe(1)|a/04_bpe(2)|b/Copy of 08_bengali|b/08_bengali(1)",
     "hw4/ada/04_bpe|hw4/bob/04_bpe|hw8/ada/08_bengali|hw8/bob/08_bengali",
@@ -154,7 +158,8 @@ def test_a_link_is_not_followed(tmp_path):
 
 
 def test_a_mac_leaves_no_students_behind(tmp_path):
-    litter = ["__MACOSX/._ada.ipynb", ".DS_Store", ".ipynb_checkpoints/ada-checkpoint.ipynb"]
+    litter = ["__MACOSX/._ada.ipynb", ".DS_Store", "grades-feedback/bob.html"]
+    litter += [".ipynb_checkpoints/ada-checkpoint.ipynb"]
     assert list(graded(tmp_path, dict.fromkeys(["ada.ipynb", *litter], ""))) == ["ada"]
 
 
@@ -209,6 +214,10 @@ def test_one_bad_zip_costs_only_its_own_student(tmp_path):
         "empty": (zipped({}), "an empty zip"),
         "bomb": (bomb, "too large"),
         "huge": (whole[:size] + struct.pack("<I", 10**9) + whole[size + 4 :], "too large"),
+        "partly": (
+            zipped({"a.pdf": "0123", "04_bpe.ipynb": ""}).replace(b"0123", b"3210"),
+            UNREADABLE,
+        ),
         "whole": (zipped({"inner.zip": whole}), UNREADABLE),
     }
     rows = graded(tmp_path, {f"{name}.zip": content for name, (content, _) in expected.items()})
@@ -220,7 +229,7 @@ def test_one_bad_zip_costs_only_its_own_student(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (zipped({"ada.ipynb": ""})[:30], "Cannot unpack"),
+        (zipped({"ada.ipynb": ""})[:30], "Cannot read"),
         (locked(zipped({"ada.ipynb": ""})), "password"),
         (zipped({"README.txt": ""}), "There is no .ipynb file"),
     ],
@@ -268,9 +277,11 @@ def test_a_gradebook_that_a_spreadsheet_holds_open_stays(tmp_path, monkeypatch):
 
 def test_pages_get_safe_and_distinct_names(tmp_path):
     names = ["Ada", "ada", "a:b", "a?b", "CON", "<>", "সুমি", "가" * 200, "line\nbreak"]
+    names += [f"{'가' * 60}{number}" for number in range(120)]
     assert len(graded(tmp_path, {f"{name}.ipynb": "" for name in names})) == len(names)
-    expected = f"Ada ada_ a_b a_b_ CON_ _ সুমি line_break {'가' * 50}"
-    assert {page.stem for page in (tmp_path / "grades-feedback").iterdir()} == set(expected.split())
+    stems = {page.stem.casefold() for page in (tmp_path / "grades-feedback").iterdir()}
+    assert len(stems) == len(names)
+    assert {"ada", "a_b", "সুমি", "line_break"} < stems and "con" not in stems
 
 
 def test_grading_a_folder_again_does_not_read_its_own_results(tmp_path):

@@ -79,7 +79,7 @@ def _marks(splitter: Function, language: str) -> Any:
         pieces = splitter(text := " ".join(paragraph))
         pieces = list(pieces) if isinstance(pieces, Iterator) else pieces
         if not isinstance(pieces, list | tuple):
-            return pieces
+            return repr(pieces) if isinstance(pieces, dict) else pieces  # never taken for marks
         if "".join("".join(pieces).split()) != "".join(text.split()):
             return "sentences that do not spell the text"
         places = [place for place, character in enumerate(text) if not character.isspace()]

@@ -3,14 +3,14 @@
 import runpy
 import traceback
 from dataclasses import replace
-from difflib import get_close_matches
 from pathlib import Path
 
 from subwordlab._base import LabError, suggest
 from subwordlab.course._judge import Ask, judge_by
 from subwordlab.course._outline import find_lab
 from subwordlab.course._verdict import Verdict
-from subwordlab.course.exercises import Exercise, by_lab, find
+from subwordlab.course.exercises import Exercise, find
+from subwordlab.course.grading._files import SHEETS
 from subwordlab.course.grading._inside import decoded, encoded
 from subwordlab.course.grading._sandbox import Process
 
@@ -22,8 +22,8 @@ class Checks:
         given = runpy.run_path(str(path)) if path else {}
         unset = {"LABS", "INPUTS", "EXERCISES", "WEIGHTS"} - given.keys()
         for name in given:
-            if near := get_close_matches(name.upper(), unset, cutoff=0.8 if name.isupper() else 1):
-                raise LabError(f"It sets {name}, which is not read. Did you mean {near[0]}?")
+            if near := unset & {name.upper(), f"{name}S"}:
+                raise LabError(f"It sets {name}, which is not read. Did you mean {min(near)}?")
         self.labs = [find_lab(lab).number for lab in given.get("LABS", ())]
         self.own = {exercise.name: exercise for exercise in given.get("EXERCISES", ())}
         self.weights = given.get("WEIGHTS", {})
@@ -31,7 +31,7 @@ class Checks:
             name: replace(find(name), cases=list(cases).copy)
             for name, cases in given.get("INPUTS", {}).items()
         }
-        known = {"bonus", *(exercise.name for lab in by_lab().values() for exercise in lab)}
+        known = {"bonus"}.union(*SHEETS.values())
         if taken := known & self.own.keys():
             raise LabError(f"The name {min(taken)} is taken. Choose another, or use INPUTS.")
         known.update(self.own)

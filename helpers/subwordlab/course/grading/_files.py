@@ -8,12 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from zipfile import ZipFile
 
-from subwordlab._base import LabError, printable, read_file
+from subwordlab._base import LabError, printable
 from subwordlab.corpus.reading import guess_encoding
 from subwordlab.course._notebooks import checked_names, predictions, read_notebook
 from subwordlab.course._outline import labs
 from subwordlab.course._quiz import saved_answers
 from subwordlab.course._verdict import Verdict
+
+Sheets = dict[str, list[str]]  # the names of each lab's exercises
 
 NO_NOTEBOOK = "it is not a notebook"
 SHEETS = {number: lab.core + lab.bonus for number, lab in labs().items()}
@@ -23,7 +25,9 @@ _UNDIVIDED = {
     "10": ["fit_vocabulary", "pad_batch", "decoder_inputs", "text_bits_per_byte", "pack"],
 }
 _LARGEST = 200_000_000  # bytes
-_HIDDEN = re.compile(r"(^|/)(\.|__MACOSX)|-feedback$|/$")  # also our own pages, and a zip's folders
+_HIDDEN = re.compile(
+    r"(^|/)(\.|__MACOSX)|-feedback(/|$)|/$"
+)  # also our own pages, and a zip's folders
 
 
 class File:
@@ -32,9 +36,9 @@ class File:
     def __init__(self, path: str, skipped: str = "") -> None:
         # macOS takes Hangul apart.
         self.path, self.skipped = printable(unicodedata.normalize("NFC", path)), skipped
-        self.sheets: dict[str, list[str]] = {}  # the names of each lab's exercises
+        self.sheets: Sheets = {}
         self.cells: dict[int, str] = {}
-        self.guesses: list[tuple[str, str]] = []  # each prompt that has an answer, with it
+        self.guesses: list[tuple] = []  # each prompt that has an answer, with it
         self.quizzes: dict[str, str] = {}  # for a lab, letters such as "bc-ad"
         self.results: dict[str, Verdict] = {}
         self.faults: dict[int, str] = {}  # by cell
@@ -43,11 +47,12 @@ class File:
 def files_in(source: Path, above: str = "") -> Iterator[File]:
     """Yield the files of a folder or a zip."""
     if not source.is_dir():
-        content = read_file(source)
         try:
-            yield from _in_zip(content, "")
+            yield from _in_zip(source.read_bytes(), "")
         except Exception as error:  # each of zipfile's decompressors has errors of its own
-            raise LabError(f"Cannot unpack {source}: {error}. Give its folder instead.") from error
+            raise LabError(
+                f"Cannot read {source}: {error}. Give a folder or a whole zip."
+            ) from error
         return
     for inner in sorted(source.iterdir()):
         if _HIDDEN.search(path := above + inner.name):
@@ -76,8 +81,13 @@ def _in_zip(content: bytes, above: str, growth: float = 1100) -> Iterator[File]:
         times = (member.file_size + 1) / (member.compress_size + 1)
         if member.file_size > _LARGEST or times > growth:
             yield File(path, "it is too large")
-        else:
+            continue
+        try:
             yield from _opened(archive.read(member), path, growth / times)
+        except Exception as error:
+            if not above:  # the download is at fault, and no student
+                raise
+            yield File(path, f"it cannot be unpacked: {error}")
 
 
 def _opened(content: bytes, path: str, growth: float = 1100) -> list[File]:
@@ -103,12 +113,12 @@ def _opened(content: bytes, path: str, growth: float = 1100) -> list[File]:
     return [file]
 
 
-def sheets_with(names: set[str], sheets: dict = SHEETS) -> dict[str, list[str]]:
+def sheets_with(names: set[str], sheets: Sheets = SHEETS) -> Sheets:
     """Return those of the sheets that have any of these exercises."""
     return {lab: own for lab, own in sheets.items() if names.intersection(own)}
 
 
-def _sheets_of(path: str, code: str) -> dict[str, list[str]]:
+def _sheets_of(path: str, code: str) -> Sheets:
     """Recognise labs by the exercises checked, or else the file's name, or else the functions."""
     defined = set(re.findall(r"(?m)^(?:def|class)\s+(\w+)", code))
     # A check in a comment counts only if its function is there.
@@ -118,7 +128,7 @@ def _sheets_of(path: str, code: str) -> dict[str, list[str]]:
     for first, names in _UNDIVIDED.items():
         second = f"{first}b"
         newer = {*SHEETS[first], *SHEETS[second]}.difference(names) & (checked or defined)
-        if sheets.keys() & {first, second} and not newer and second not in named:
-            sheets.pop(second, None)
+        if first in sheets and second in sheets and not newer:
+            del sheets[second]
             sheets[first] = names
     return sheets

@@ -55,19 +55,19 @@ def grade(args: Namespace) -> Path:
             raise
 
     everyone, table = [Marks(checks, *student) for student in students], _room_for(table)
-    taken = set()
+    if results:
+        _write(_room_for(results), everyone[0].for_gradescope())
+    taken: set[str] = set()
     for marks in everyone:  # each page gets a name that is safe and distinct on any system
         stem = "_".join(regex.findall(r"[\p{L}\p{M}\p{N}]+", marks.name))[:50]
         while stem.casefold() in taken or regex.fullmatch(
             r"(?i)|con|prn|aux|nul|com\d|lpt\d", stem
         ):
-            stem += "_"
+            stem = f"{stem[:50]}_{len(taken)}"
         taken.add(stem.casefold())
         _write(_pages(table) / f"{stem}.html", "\n".join(marks.page()))
     last = {"sandbox": sandbox} if args.no_sandbox else {}
     _write(table, _csv_of([(*marks.row(), last) for marks in everyone]))
-    if results:
-        _write(_room_for(results), everyone[0].for_gradescope())
 
     note(f"Students: {len(everyone)}. Their feedback pages are in {_pages(table)}.")
     for file in files:
@@ -80,7 +80,7 @@ def grade(args: Namespace) -> Path:
     return table
 
 
-def _csv_of(rows: list[tuple[dict, ...]]) -> str:
+def _csv_of(rows: list[tuple]) -> str:
     """A cell stays empty where a student has no such column."""
     import pandas as pd  # not sooner: on Gradescope, the notebook needs the memory
 

@@ -10,8 +10,9 @@ import json
 import os
 import pickle
 from collections import defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import KeysView, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import filterfalse
 from operator import call
 from typing import Any
@@ -49,6 +50,10 @@ def encoded(value: Any) -> Any:
         value = value.to_dict()
     elif hasattr(value, "tolist"):  # NumPy and torch
         value = value.tolist()
+    elif isinstance(value, Fraction):
+        value = float(value)
+    elif isinstance(value, KeysView):
+        value = set(value)
     if isinstance(value, str | int | float | None):
         return value
     if isinstance(value, Mapping):
@@ -98,7 +103,7 @@ def forbid_calls() -> Outcome:
 def _remember(name: str, answer: object) -> None:
     _checked[name] = answer, dict(_variables)
     if callable(answer):
-        _defined[name].insert(0, answer)
+        _defined[name].append(answer)  # behind those of the exercise's own name
 
 
 def run_statement(cell: str, index: int, seconds: float, functions: dict[str, str]) -> Outcome:
@@ -109,7 +114,7 @@ def run_statement(cell: str, index: int, seconds: float, functions: dict[str, st
     statements = []
 
     def run() -> None:
-        code = _shell.transform_cell(cell)
+        code = _shell.transform_cell(cell.removeprefix("%%time\n"))
         statements.extend(ast.parse(code, "this cell").body[index : index + 1])
         module = ast.Module(statements, [])
         exec(_shell.compile(module, _shell.compile.cache(code), "exec"), _variables)

@@ -68,7 +68,7 @@ class Marks:
             self._total += points
             self.out_of += weight
 
-    def row(self) -> tuple[dict, ...]:
+    def row(self) -> tuple:
         """Return the cells of the CSV, in the groups in which its columns stand."""
         thinking = {}
         for file in self._files:

@@ -4,6 +4,7 @@ import re
 from argparse import Namespace
 from functools import partial
 from time import monotonic
+from typing import Any
 
 from subwordlab.course._verdict import Verdict
 from subwordlab.course.exercises import Exercise, find
@@ -35,18 +36,20 @@ def marked_file(args: Namespace, sandbox: str, file: File) -> File:
         """Endless statements may use up half the time. The rest is kept for the answers."""
         return max(most / 20, min(most, left() - args.timeout / 2))
 
+    def ask(seconds: float, *request: Any) -> Any:
+        return process.ask(min(seconds + _PATIENCE, left()), *request)
+
     def run_cell(number: int, cell: str) -> None:
         """Go a statement at a time, so that a fault costs only its own."""
         for index in range(10_000):
             if seconds := allowed.setdefault((number, index), allowance()):
-                limit = min(seconds + _PATIENCE, left())
-                outcome = process.ask(limit, run_statement, cell, index, seconds, functions)
+                outcome = ask(seconds, run_statement, cell, index, seconds, functions)
                 fault = f"raised {outcome.error}: {outcome.message}"
                 if outcome.error in ("Ended", "TooSlow"):
                     allowed[number, index] = 0
                     fault = process.ended or f"was stopped after {seconds:.0f} s"
                 if outcome.error and not results:  # later, it might quote a private input
-                    file.faults.setdefault(number, fault)
+                    file.faults[number] = fault
                 if not outcome.value:
                     return
 
@@ -55,12 +58,10 @@ def marked_file(args: Namespace, sandbox: str, file: File) -> File:
             for number, cell in file.cells.items():
                 if not process.ended:
                     run_cell(number, cell)
-            while queue and not process.ended and left() > 0:
+            while queue and not process.ended:
                 exercise, choice = queue.pop(0)
-                name, limit = exercise.name, max(allowance(), 2 * exercise.seconds) + _PATIENCE
-                verdict = judge_outside(
-                    exercise, partial(process.ask, limit, with_answer, name, choice)
-                )
+                name, seconds = exercise.name, max(allowance(), 2 * exercise.seconds)
+                verdict = judge_outside(exercise, partial(ask, seconds, with_answer, name, choice))
                 results[name] = _in_private(verdict, exercise) if name in checks.own else verdict
                 if exercise in checks.private.values():  # it passed the course's inputs before
                     results[name] = _in_private(verdict, exercise)
@@ -74,10 +75,13 @@ def marked_file(args: Namespace, sandbox: str, file: File) -> File:
             "failed", exercise.name, "The notebook's time was up first."
         )
     for number, fault in file.faults.items():
-        for function in re.findall(r"(?:def|class) +(\w+)", file.cells[number]):
-            if (name := functions.get(function, "")) and results[name].status == "blank":
+        for name in re.findall(r"(?:def|class) +(\w+)", file.cells[number]):
+            if name in results and results[name].status == "blank":
                 results[name] = Verdict(
-                    "failed", name, "Its cell has a fault.", [(f"cell {number}", fault)]
+                    "failed",
+                    name,
+                    "No answer came from its cell, which has a fault.",
+                    [(f"cell {number}", fault)],
                 )
     return file
 

@@ -55,7 +55,7 @@ RAYON_NUM_THREADS=2"""
 def _command(sandbox: str, folder: str) -> list:
     python = [sys.executable, "-c", f"from {decoded.__module__} import serve; serve()"]
     visible: list = [*_SYSTEM.split(), sys.prefix, sys.base_prefix, site.USER_SITE, _PACKAGE]
-    visible += [shipped("data"), *shipped("labs").glob("*.ipynb")]
+    visible += shipped("data"), *shipped("labs").glob("*.ipynb")
     if "bwrap" in sandbox:
         binds = [word for path in visible for word in ("--ro-bind-try", path, path)]
         return [sandbox, *_BUBBLEWRAP.split(), folder, *binds, "--remount-ro", "/", *python]
@@ -121,7 +121,7 @@ class Process(AbstractContextManager):
                 value, *texts = decoded(json.loads(reply))
             return Outcome(value, *(str(text)[:2000] for text in texts))
         except (Exception, TooSlow):
-            self._end("ended its process, or gave a result of over 10 MB")
+            self._end("ended its process, or gave a result that is too large to send")
             return Outcome(None, "Ended", self.ended)
 
     def _end(self, why: str) -> None:

@@ -10,16 +10,16 @@ from subwordlab.course._outline import labs
 from subwordlab.course.grading._files import NO_NOTEBOOK, File
 
 _LABS = "|".join(lab.path.stem.replace("_", "[ _-]") for lab in labs().values())
-_LAB = rf"(?i)[ _.-]*(?:{_LABS})|\.(ipynb|zip)$"
-_AROUND_A_NAME = rf"""(?x)(?i) [\ _.-]*(?:{_LABS})
+_LAB = rf"(?i)[ _.-]{{0,9}}(?:{_LABS})|-copy\d+|\.(ipynb|zip)$"
+_AROUND_A_NAME = rf"""(?x)(?i) [\ _.-]{{0,9}}(?:{_LABS})
     | (\.(ipynb|txt|json|py|pdf|html|docx?|zip|rar|7z|tar|t?gz))+$
     | ^(copy[\ _]of[\ _])+ | \ ?\(\d\d?\) | (\ -)?\ copy(\ \d\d?)?(?=\.) | -copy\d+
     | 의\ 사본 | \ -\ 복사본"""
 _EXPORTED = rf"""(?x) (?:^|/) (?:
     (?P<student>[^/]+?) (?:_(?P<moodle>\d+))? _assignsubmission_
     | (?: (?:LATE_)? (?P<student>anon_[A-Za-z0-9]{{5}})  # Canvas, anonymous or in lower case
-        | (?P<student>[^/\ A-Z]+?) _ (?:LATE_|late_)? (?!20\d\d_) (?P<canvas>[1-9]\d*) )
-      _ (?: (?!{_LABS}) [1-9]\d+_ | (?=text\.|link\.) )  # the file's number, which is no lab's
+        | (?P<student>[^/\ A-Z]+?) _ (?:LATE_|late_)? (?!20\d\d_) (?P<canvas>[1-9]\d+) )
+      _ (?: (?!{_LABS}|20\d\d_) [1-9]\d+_ | (?=text\.|link\.) )  # its number is no lab or year
       (?P<own>[^/]*) (?: $ | (?<=\.zip)/ ) )"""
 
 
@@ -34,19 +34,19 @@ def _name_on(part: str, noise: str = _AROUND_A_NAME) -> str:
 
 def _wrapper(paths: list[str]) -> str:
     """Return the folder that is around all the notebooks, unless it is a lone student's."""
-    folders, names = set(map(dirname, paths)), [basename(path) for path in paths]
+    folders, names = set(map(dirname, paths)), [*map(basename, paths)]
     only_labs = len(folders) < 2 and not any(_name_on(name, _LAB) for name in names)
     if only_labs or (len(names) == 1 and not regex.search(_LABS, names[0])):
         return ""
     return f"{commonpath(folders)}/"
 
 
-def students_of(files: list[File], pattern: Pattern | None) -> list[tuple[str, list[File], bool]]:
+def students_of(files: list[File], pattern: Pattern | None) -> list[tuple]:
     """Return each name, its files, and whether it is in doubt. A README makes no student."""
     work = [file for file in files if file.skipped != NO_NOTEBOOK]
     wrapper = _wrapper([file.path for file in work])
     # For each name and id: the files, each with the name that it gives by itself, if that counts.
-    owners: dict[tuple[str, str], dict[File, str]] = defaultdict(dict)
+    owners: dict[tuple, dict] = defaultdict(dict)
     for file in files:
         *above, last = file.path.removeprefix(wrapper).split("/")
         folders = [name for part in above if (name := _name_on(part, _LAB))]
@@ -58,20 +58,21 @@ def students_of(files: list[File], pattern: Pattern | None) -> list[tuple[str, l
             twin = rf"{regex.escape(start)}_(?!{found['moodle']}_)\d+_assignsubmission_"
             has_twin = any(regex.match(twin, other.path) for other in files)
             number = found["canvas"] or (found["moodle"] if has_twin else "Moodle")
-            owners[found["student"], number][file] = _name_on(found["own"] or "")
+            own = found["own"] and "".join(folders[:1]) + _name_on(found["own"])
+            owners[found["student"], number][file] = own
         elif folders:
             owners[folders[0], ""][file] = "".join(folders[1:]) + _name_on(last, _LAB)
         elif file in work or regex.search(_LABS, last):
             owners[_name_on(last), ""][file] = file.path
 
     students, namesakes = [], Counter(name for name, _ in owners)
-    for (name, number), own in owners.items():
-        notebooks = [file for file in work if file in own]
+    for (name, number), names_of in owners.items():
+        notebooks = [file for file in work if file in names_of]
         known = [file for file in notebooks if file.sheets] or notebooks  # not Untitled.ipynb
-        signed = {(lab, own[file]) for file in known if own[file] for lab in file.sheets or "?"}
+        signed = {(lab, names_of[f]) for f in known if names_of[f] for lab in f.sheets or "?"}
         if name and len(signed) == len(dict(signed)):  # no lab is there under two names
             label = f"{name} ({number})" if number and namesakes[name] > 1 else name
-            students.append((label, list(own), False))
+            students.append((label, [*names_of], False))
         else:
             students += [(file.path.removeprefix(wrapper), [file], True) for file in notebooks]
     return sorted(students, key=lambda student: student[0])
