@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 
@@ -106,12 +107,14 @@ def measure(
     ready: Mapping[str, Mapping[str, Encoded]] | None = None,
 ) -> pd.DataFrame:
     """Return the table of `evaluate` for checked input, with no notes. `ready` saves encoding."""
-    rows = {}
+    pending = {}
     for language, given in texts.items():
         sentences, spaced = [_analysed(text) for text in given], _has_spaces(given)
-        for name, tok in tokenizers.items():
-            own = ready[name][language] if ready else encoded(tok, given)
-            rows[name, language] = _measures(tok, sentences, own, spaced)
+        with ThreadPoolExecutor(2) as pool:  # both libraries let Python run while they encode
+            for name, tok in tokenizers.items():
+                own = ready[name][language] if ready else encoded(tok, given)
+                pending[name, language] = pool.submit(_measures, tok, sentences, own, spaced)
+    rows = {key: future.result() for key, future in pending.items()}
     if reference is not None:
         for (name, _), row in rows.items():
             base = rows[name, reference]

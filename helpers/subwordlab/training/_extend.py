@@ -36,7 +36,7 @@ from subwordlab.training._config import TrainConfig, plain_name
 from subwordlab.training._growing import check_base, grow
 from subwordlab.training._heldout import private_folder
 from subwordlab.training._run_folder import EXTENSION_RECORD, FORMAT, Record, load_tokenizers
-from subwordlab.training._seen import seen_in
+from subwordlab.training._seen import remember, seen_in
 from subwordlab.training._train import (
     holding_out,
     kept_in_workspace,
@@ -82,6 +82,7 @@ def extend(
             warn("No saving is given: there is too little to hold out, or every line recurs.")
         facts = {key: read.facts["corpus"][key] for key in ("fingerprint", "bytes", "read")}
         facts |= kept_in_workspace(rest)
+        remember(rest.shards, rest.held.documents)
         growth = grow(old, rest.shards, int(new_tokens), config.seed, read.work)
     new = with_settings(growth.native, name, None, model_of(old).settings)
     if not (added := new.vocab_size - old.vocab_size):

@@ -5,6 +5,7 @@ import json
 import os
 import time
 from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -52,7 +53,8 @@ class Trained:
 class Run:
     """`config` has its name and method settled. `facts` is what every record says of the corpus.
 
-    `meanwhile` is called whenever there is nothing to do but wait for the last trainers.
+    `hashing` is done before any model is saved.
+    `meanwhile` is called whenever the last trainers leave a core idle.
     """
 
     def __init__(
@@ -62,9 +64,10 @@ class Run:
         facts: Record,
         folder: Path,
         work: Path,
+        hashing: Callable[[], object],
         meanwhile: Callable[[], object],
     ) -> None:
-        self._meanwhile = meanwhile
+        self._hashing, self._meanwhile = hashing, meanwhile
         self._config, self._shards, self._facts = config, shards, facts
         self._folder, self._work = folder, work
         self._workers = min(config.workers or _core_count(), _core_count())
@@ -123,6 +126,10 @@ class Run:
                     else "; a lower character_coverage needs less."
                 )
             )
+        # The words are counted now, and preparing the first trainer leaves a core idle.
+        pool = ThreadPoolExecutor(1)
+        hashing = pool.submit(self._hashing)
+        pool.shutdown(wait=False)
         waiting = sorted(variants, key=lambda variant: variant.algorithm != "unigram")  # slowest
         running: list[Trainer] = []
         with ExitStack() as stack, progress("Training", total=len(waiting), unit="model") as bar:
@@ -135,10 +142,11 @@ class Run:
                 for trainer in [trainer for trainer in running if trainer.is_done()]:
                     running.remove(trainer)
                     bar.update()
+                    hashing.result()
                     yield self._trained(trainer)
                 bar.set_postfix_str(", ".join(t.job.variant.name for t in running), refresh=False)
                 bar.update(0)
-                if running and not waiting:
+                if not waiting and 0 < len(running) < self._workers:
                     self._meanwhile()
                 time.sleep(0.02)
 

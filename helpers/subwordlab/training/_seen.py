@@ -28,16 +28,18 @@ def _sentences(texts: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(hash=np.fromiter(map(xxh3_64_intdigest, rows["text"].to_list()), "u8"))
 
 
-def remember(shards: Shards, heldout: list[str]) -> Path:
-    """Store the hashes of what is trained on, and return their file."""
-    path = private_folder() / f"{xxh3_64_intdigest(shards.fingerprint.encode()):016x}.trained"
+def hashes_file(shards: Shards) -> Path:
+    return private_folder() / f"{xxh3_64_intdigest(shards.fingerprint.encode()):016x}.trained"
+
+
+def remember(shards: Shards, heldout: list[str]) -> None:
+    """Store the hashes of what is trained on."""
     unseen = _sentences(pl.DataFrame({"text": ["", *heldout]}))["hash"].to_list()
-    with atomic_path(path) as partial, partial.open("wb") as file:
+    with atomic_path(hashes_file(shards)) as partial, partial.open("wb") as file:
         for shard in shards.texts():
             for texts in shard.to_frame().iter_slices(2000):
                 hashes = _sentences(texts)["hash"]
                 file.write(hashes.filter(~hashes.is_in(unseen)).to_numpy().tobytes())
-    return path
 
 
 def hashes_of(tok: Tokenizer) -> Path | None:

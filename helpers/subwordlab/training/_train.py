@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -53,7 +54,7 @@ from subwordlab.training._heldout import (
 )
 from subwordlab.training._run import Run
 from subwordlab.training._run_folder import Record, open_run_folder
-from subwordlab.training._seen import remember
+from subwordlab.training._seen import hashes_file, remember
 from subwordlab.training._size import train_at_shared_size
 
 LARGEST_STOCK_CORPUS = 4_000_000  # bytes of text; above it, `auto` chooses `fast`
@@ -177,8 +178,8 @@ def holding_out(read: Spooled) -> Spooled:
 
 
 def kept_in_workspace(read: Spooled) -> Record:
-    """Store the held-out text and the hashes of the rest, and return their entries in a record."""
-    entries: Record = {"trained": remember(read.shards, read.held.documents).name}
+    """Store the held-out text. Return a record's entries for it, and for what `remember` stores."""
+    entries: Record = {"trained": hashes_file(read.shards).name}
     if read.held.texts:
         entries["heldout"] = store(read.held, read.config.name)
     return entries
@@ -190,9 +191,11 @@ def train_run(read: Spooled, meanwhile: Callable[[], object] = bool) -> dict[str
     is_thrown_away = read.work.parent in read.folder.parents  # as an experiment's models are
     stored = {} if is_thrown_away else kept_in_workspace(read)
     facts = read.facts | {"corpus": read.facts["corpus"] | stored}
-    run = Run(config, read.shards, facts, read.folder, read.work, meanwhile)
+    hashing = bool if is_thrown_away else cache(partial(remember, read.shards, read.held.documents))
+    run = Run(config, read.shards, facts, read.folder, read.work, hashing, meanwhile)
     size = config.vocab_size
     tokenizers = run.at_size(size) if size else train_at_shared_size(run)
+    hashing()  # in case every model was reused
     note(f"The models are in {display_path(read.folder)}.")
     return tokenizers
 
