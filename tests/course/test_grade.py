@@ -7,7 +7,8 @@ import nbformat
 import pytest
 
 import subwordlab as swl
-from grading import IMPORT, grade, page_of, solved, status_of, submit
+from grading import IMPORT, grade, page_of, rows_in, solved, status_of, submit
+from subwordlab.cli import main
 from support import ROOT, printed
 
 
@@ -277,6 +278,14 @@ def test_mistakes_are_refused_before_any_code_runs(
     error = capsys.readouterr().err
     assert message in error
     assert "Grading" not in error
+
+
+def test_grading_without_a_sandbox_needs_no_other_program(tmp_path, monkeypatch):
+    submit(tmp_path / "ada.ipynb", IMPORT, "import time; time.sleep(0.5)", solved("glue"))
+    monkeypatch.setenv("PATH", "")
+    assert main(["grade", str(tmp_path), "--out", str(tmp_path / "g.csv"), "--no-sandbox"]) == 0
+    row = rows_in(tmp_path / "g.csv")["ada"]
+    assert (row["total"], row["notes"], row["sandbox"]) == ("1", "", "none")
 
 
 def test_a_notebook_that_loads_a_corpus_by_name_still_grades(tmp_path):

@@ -102,7 +102,9 @@ class Process(AbstractContextManager):
         with suppress(OSError), self._child:  # which closes the pipes
             self._end("is done")
         if self._user:
-            getoutput(f"find /tmp /var/tmp /dev/shm /run/lock -user {self._user} -delete")
+            getoutput(
+                f"command -p find /tmp /var/tmp /dev/shm /run/lock -user {self._user} -delete"
+            )
         with suppress(RecursionError):
             shutil.rmtree(self._folder, ignore_errors=True)
         if shutil.disk_usage(temporary := tempfile.gettempdir()).free < _DISK:
@@ -131,7 +133,9 @@ class Process(AbstractContextManager):
         self._child.kill()
 
     def _watch(self) -> None:
-        too_full = f"du -sm {quote(self._folder)} 2>&- | awk '$1 > 500'"
+        # This prints only if the folder is too large. `command -p` needs no PATH.
+        too_full = f"""exec 2>/dev/null; set -- $(command -p du -sm {quote(self._folder)})
+            [ "$1" -gt 500 ] && echo full"""
         while not self.ended:
             memory = threads = 0
             with suppress(psutil.Error):
