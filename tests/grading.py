@@ -2,18 +2,16 @@
 
 import csv
 import html
-import io
 import re
 import shutil
 import subprocess
-import zipfile
 from functools import cache
 
 import nbformat
 
 import subwordlab as swl
 from subwordlab.cli import main
-from support import printed
+from support import printed, zipped
 
 IMPORT = "import subwordlab as swl"
 
@@ -31,14 +29,6 @@ def notebook(*cells):
 def submit(path, *cells):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(notebook(*cells), encoding="utf-8")
-
-
-def zipped(files):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return content.getvalue()
 
 
 def unflagged(files, encoding):

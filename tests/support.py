@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 import sys
+import zipfile
 from collections import Counter
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -84,6 +85,19 @@ def compare(*words):
     with redirect_stdout(io.StringIO()) as heard:
         assert main(["compare", *map(str, words), "--json"]) == 0
     return json.loads(heard.getvalue(), parse_constant=pytest.fail)
+
+
+def zipped(files, compression=zipfile.ZIP_STORED):
+    """Return a zip. By default the files' bytes stand in it as they are, for a test to damage."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", compression) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
+def deflated(files):
+    return zipped(files, zipfile.ZIP_DEFLATED)
 
 
 def write_lines(path, lines):

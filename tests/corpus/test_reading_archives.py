@@ -10,7 +10,6 @@ import subprocess
 import sys
 import tarfile
 import tracemalloc
-import zipfile
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -19,19 +18,11 @@ import pytest
 import subwordlab as swl
 from subwordlab import LabError
 from subwordlab.corpus.reading import _limits
-from support import Read, run_cli
+from support import Read, deflated, run_cli
 
 LINES = [f"{n} 서울 ঢাকা {n * n}" for n in range(300)]
 TEXT = "\n".join(LINES).encode()
 APPLE_DOUBLE = b"\0\5\x16\7\0\2\0\0Mac OS X        \xb0"
-
-
-def zipped(files):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return content.getvalue()
 
 
 def tarred(files):
@@ -56,15 +47,15 @@ COMPRESS = {
     "xz": lzma.compress,
     "zst": lambda data: pa.compress(data, "zstd", asbytes=True),
 }
-ARCHIVE = {"zip": zipped, "tar": tarred, "tgz": lambda files: gzip.compress(tarred(files))}
+ARCHIVE = {"zip": deflated, "tar": tarred, "tgz": lambda files: gzip.compress(tarred(files))}
 PACKED = {
     **{f"a.txt.{suffix}": pack(TEXT) for suffix, pack in COMPRESS.items()},
     **{f"a.tar.{suffix}": pack(tarred({"a": TEXT})) for suffix, pack in COMPRESS.items()},
-    "a.zip": zipped({"a.txt": TEXT}),
+    "a.zip": deflated({"a.txt": TEXT}),
     "a.CSV.GZ": gzip.compress(b"text\n" + TEXT),
     "a.parquet": parquet(LINES),
-    "parquet.zip": zipped({"a.parquet": parquet(LINES)}),
-    "nested.tgz": gzip.compress(tarred({"b.zip": zipped({"c.txt.xz": lzma.compress(TEXT)})})),
+    "parquet.zip": deflated({"a.parquet": parquet(LINES)}),
+    "nested.tgz": gzip.compress(tarred({"b.zip": deflated({"c.txt.xz": lzma.compress(TEXT)})})),
 }
 
 
@@ -182,7 +173,7 @@ def test_an_archive_that_expands_without_end(save):
 
 def test_many_members_share_one_allowance(save, monkeypatch):
     monkeypatch.setattr(_limits, "EXPANSION_ALLOWANCE", 1_000_000)
-    path = save("a.zip", zipped({f"{n}.txt": b"a" * 500_000 for n in range(20)}))
+    path = save("a.zip", deflated({f"{n}.txt": b"a" * 500_000 for n in range(20)}))
     peak_of_refusal(path, "expands too far")
 
 
@@ -254,7 +245,7 @@ def test_files_are_read_without_pandas_or_datasets(save, tmp_path):
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no ASCII locale")
 def test_under_an_ascii_locale(save, tmp_path):
     save("한글 বই.csv", "번호,본문\n1,서울은 대한민국의 수도이다.\n".encode("cp949"))
-    save("z.zip", zipped({"বই.txt": "আমি বই পড়ি।"}))
+    save("z.zip", deflated({"বই.txt": "আমি বই পড়ি।"}))
     locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": ""}
     result = run_cli("sentences", tmp_path, env=locale)
     assert result.stdout.splitlines() == ["আমি বই পড়ি।", "서울은 대한민국의 수도이다."], (

@@ -7,8 +7,8 @@ import shlex
 import pytest
 
 import subwordlab as swl
-from grading import IMPORT, grade, notebook, solved, status_of, submit, zipped
-from support import ROOT, printed
+from grading import IMPORT, grade, notebook, solved, status_of, submit
+from support import ROOT, printed, zipped
 
 GUIDE = (ROOT / "docs/grading.md").read_text(encoding="utf-8")
 CHECKS, BLANK = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)

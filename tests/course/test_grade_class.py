@@ -7,8 +7,8 @@ from contextlib import redirect_stderr
 import pytest
 
 import subwordlab as swl
-from grading import IMPORT, grade, notebook, solved, unflagged, zipped
-from support import printed
+from grading import IMPORT, grade, notebook, solved, unflagged
+from support import printed, zipped
 
 NAMES = ["glue", "count_letter", "common_ground", "ascii_digits", "collisions", "aksharas"]
 

@@ -1,17 +1,15 @@
 """Which files are found, and whose they are. The notebooks are empty, so none is run."""
 
-import io
 import re
 import struct
 import sys
 import unicodedata
-import zipfile
 from pathlib import Path
 
 import pytest
 
-from grading import grade, rows_in, status_of, unflagged, zipped
-from support import ROOT
+from grading import grade, rows_in, status_of, unflagged
+from support import ROOT, deflated, zipped
 
 UNREADABLE = "not a readable notebook"
 
@@ -187,14 +185,6 @@ def test_a_path_that_leaves_the_zip_is_never_written(tmp_path):
     assert len(rows) == 3
     assert "ada" in rows
     assert not list(tmp_path.rglob("*.ipynb"))
-
-
-def deflated(files):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return content.getvalue()
 
 
 def locked(content):

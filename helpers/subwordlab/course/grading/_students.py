@@ -56,8 +56,9 @@ def students_of(files: list[File], pattern: Pattern | None) -> list[tuple]:
             # Moodle numbers the students anew in each download, so its id only parts namesakes.
             start = file.path[: found.end("student")]
             twin = rf"{regex.escape(start)}_(?!{found['moodle']}_)\d+_assignsubmission_"
-            has_twin = any(regex.match(twin, other.path) for other in files)
-            number = found["canvas"] or (found["moodle"] if has_twin else "Moodle")
+            number = found["canvas"] or (
+                found["moodle"] if any(regex.match(twin, f.path) for f in files) else "Moodle"
+            )
             own = found["own"] and "".join(folders[:1]) + _name_on(found["own"])
             owners[found["student"], number][file] = own
         elif folders:
