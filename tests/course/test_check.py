@@ -221,6 +221,13 @@ def test_a_result_of_any_shape_gets_a_verdict(name, result):
     assert judge(find(name), lambda *_: result).status == "failed"
 
 
+def test_a_number_too_large_for_a_float_gets_a_verdict():
+    def huge(*given):
+        return [10**400] * len(find("best_prefix_scores").solution(*given))
+
+    assert judge(find("best_prefix_scores"), huge).status == "failed"
+
+
 def test_a_splitter_cannot_hand_in_its_own_marks():
     assert judge(find("my_splitter"), lambda text: {"F1": 1}).status == "failed"
 

@@ -104,6 +104,13 @@ def test_files_in_doubt_get_a_row_each_and_one_note(paths, around, tmp_path, cap
     assert all(path in said for path in paths)
 
 
+@pytest.mark.parametrize("suffix", ["zip", "ZIP"])
+def test_all_in_a_canvas_students_zip_is_that_students(suffix, tmp_path):
+    inside = zipped({"bob_13_999_08_bengali.ipynb": ""})
+    rows = graded(tmp_path, {f"ada_12_345_work.{suffix}": inside, "bob_13_346_04_bpe.ipynb": ""})
+    assert {name: row["out_of"] for name, row in rows.items()} == {"ada": "3", "bob": "6"}
+
+
 def test_moodles_blind_marking_raises_no_doubt(tmp_path, capsys):
     files = {f"Participant_{n}_assignsubmission_file/04_bpe.ipynb": "" for n in range(500, 620)}
     rows = graded(tmp_path, files)

@@ -20,7 +20,7 @@ _EXPORTED = rf"""(?x) (?:^|/) (?:
     | (?: (?:LATE_)? (?P<student>anon_[A-Za-z0-9]{{5}})  # Canvas, anonymous or in lower case
         | (?P<student>[^/\ A-Z]+?) _ (?:LATE_|late_)? (?!20\d\d_) (?P<canvas>[1-9]\d+) )
       _ (?: (?!{_LABS}|20\d\d_) [1-9]\d+_ | (?=text\.|link\.) )  # its number is no lab or year
-      (?P<own>[^/]*) (?: $ | (?<=\.zip)/ ) )"""
+      (?P<own>[^/]*) (?: $ | (?<=\.(?i:zip))/ ) )"""
 
 
 def _name_on(part: str, noise: str = _AROUND_A_NAME) -> str:
