@@ -113,3 +113,16 @@ def no_unknown():
     trainer = trainers.BpeTrainer(vocab_size=600, show_progress=False)
     native.train_from_iterator(swl.corpus.starter_sentences()["en"], trainer)
     return swl.Tokenizer(native, name="no_unknown")
+
+
+@pytest.fixture(scope="session")
+def lines():
+    """A corpus that trains in a moment: 40 sentences in each language."""
+    return [line for rows in swl.corpus.starter_sentences().values() for line in rows[:40]]
+
+
+@pytest.fixture
+def corpus_file(lines, tmp_path):
+    path = tmp_path / "small.txt"
+    path.write_bytes("\n".join(lines).encode())
+    return path

@@ -10,7 +10,7 @@ from functools import cache
 import nbformat
 
 import subwordlab as swl
-from subwordlab.cli import main
+from subwordlab_tools.cli import main
 from support import printed, zipped
 
 IMPORT = "import subwordlab as swl"

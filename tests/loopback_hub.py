@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from subwordlab.corpus import starter_sentences
+from subwordlab.reading.named import starter_sentences
 
 COMMIT = "ab12" * 10
 SHARDS, GROUPS, ROWS = 3, 6, 10

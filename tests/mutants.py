@@ -13,8 +13,8 @@ from itertools import count, product
 from pathlib import Path
 
 import subwordlab as swl
-from subwordlab.course._judge import expected_for, judge
 from subwordlab.course.exercises import by_lab
+from subwordlab.course.judge import expected_for, judge
 from support import printed
 
 OPERATORS = {

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 import subwordlab as swl
-from subwordlab.cli import main
+from subwordlab_tools.cli import main
 
 ROOT = Path(__file__).resolve().parents[1]
 PYTHON = Path(json.__file__).parents[1]  # the standard library, as a source of real code

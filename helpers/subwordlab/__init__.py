@@ -1,52 +1,55 @@
-"""Train tokenizers, measure them, and see them work."""
+"""Train tokenizers, measure them, and see them work.
 
-from typing import TYPE_CHECKING
+The eight files beside this one are the core. Read them in the order of the course: corpus,
+sentences, pipeline, trainers, training, tokenizer, metrics, batches.
+"""
 
-from subwordlab._base import LabError, __version__, lazy_names, set_workspace, shorten_stops
+from importlib import import_module
+from typing import Any
 
-if TYPE_CHECKING:
-    from subwordlab import batches, corpus, course, metrics, training, views
-    from subwordlab.corpus import (
-        export_sentence_chunk_files,
-        fetch_wikipedia,
-        load_corpus,
-        sample_and_combine,
-        split_sentences,
-    )
-    from subwordlab.course import check, hint, progress, quiz, solution
-    from subwordlab.metrics import evaluate
-    from subwordlab.tokenizer import VARIANTS, Tokenizer, load_tokenizer
-    from subwordlab.training import TrainConfig, extend, load_tokenizers, train
-    from subwordlab.views import compare_tokens, explore
+from subwordlab.chores.notes import stop_gently
 
-__all__ = [
-    "VARIANTS",
-    "LabError",
-    "Tokenizer",
-    "TrainConfig",
-    "check",
-    "compare_tokens",
-    "evaluate",
-    "explore",
-    "export_sentence_chunk_files",
-    "extend",
-    "fetch_wikipedia",
-    "hint",
-    "load_corpus",
-    "load_tokenizer",
-    "load_tokenizers",
-    "progress",
-    "quiz",
-    "sample_and_combine",
-    "set_workspace",
-    "solution",
-    "split_sentences",
-    "train",
-]
+__version__ = "0.1.0"
 
-__getattr__, _ = lazy_names(__name__)
-shorten_stops()
+# Each name loads its module on first use, so that `import subwordlab` loads no heavy library.
+_HOMES = {
+    "VARIANTS": "pipeline",
+    "LabError": "chores.notes",
+    "Tokenizer": "tokenizer",
+    "TrainConfig": "chores.settings",
+    "check": "course",
+    "compare_tokens": "views",
+    "evaluate": "metrics",
+    "explore": "views",
+    "export_sentence_chunk_files": "corpus",
+    "extend": "adapting.extend",
+    "fetch_wikipedia": "reading.wikipedia",
+    "hint": "course",
+    "load_corpus": "corpus",
+    "load_tokenizer": "adapting.load",
+    "load_tokenizers": "chores.run_folder",
+    "progress": "course",
+    "quiz": "course",
+    "sample_and_combine": "corpus",
+    "set_workspace": "chores.workspace",
+    "solution": "course",
+    "split_sentences": "sentences",
+    "train": "training",
+}
+_MODULES = ["batches", "corpus", "course", "metrics", "training", "views"]
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"subwordlab.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"subwordlab.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'subwordlab' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "batches", "corpus", "course", "metrics", "training", "views"]
+    return __all__ + _MODULES
+
+
+stop_gently()

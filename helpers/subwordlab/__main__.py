@@ -1,5 +1,5 @@
 """`python -m subwordlab` is the `subwordlab` command."""
 
-from subwordlab.cli import main
+from subwordlab_tools.cli import main
 
 raise SystemExit(main())

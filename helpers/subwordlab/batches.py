@@ -11,11 +11,19 @@ from typing import Any, Literal
 
 import numpy as np
 
-from subwordlab._base import LabError, import_extra, require_count, require_text, suggest, warn
-from subwordlab.corpus import located
-from subwordlab.corpus.reading import Corpus, Reading, as_dicts, rows
+from subwordlab.adapting.embeddings import grow_embeddings
+from subwordlab.chores.notes import (
+    LabError,
+    import_extra,
+    require_count,
+    require_text,
+    suggest,
+    warn,
+)
+from subwordlab.reading.files import Corpus
+from subwordlab.reading.options import Reading
+from subwordlab.reading.rows import as_dicts, rows
 from subwordlab.tokenizer import Tokenizer
-from subwordlab.training import grow_embeddings
 
 __all__ = ["bits_per_byte", "collate", "encode_rows", "grow_embeddings", "padded_batches"]
 
@@ -76,7 +84,7 @@ def encode_rows(
     texts = dict(zip(sides, (None, target_column), strict=False))
 
     def examples() -> Iterator[Example]:
-        for batch in rows(located(source), reading, texts, list(kept)):
+        for batch in rows(source, reading, texts, list(kept)):
             for start in range(0, len(batch["input_ids"]), _ROWS):
                 part = {name: cells[start : start + _ROWS] for name, cells in batch.items()}
                 part |= {name: side.encode(part[name]) for name, side in sides.items()}

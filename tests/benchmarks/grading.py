@@ -18,7 +18,7 @@ from pathlib import Path
 
 import nbformat
 
-from subwordlab.course._check import solution_source
+from subwordlab.course.checking import solution_source
 from subwordlab.course.exercises import find
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -12,11 +12,11 @@ import pandas as pd
 import pytest
 
 import subwordlab as swl
-from subwordlab.course import _check
-from subwordlab.course._compare import difference, equal
-from subwordlab.course._judge import judge
+from subwordlab.course import checking as _check
+from subwordlab.course.compare import difference, equal
 from subwordlab.course.exercises import by_lab, find
 from subwordlab.course.exercises._bpe import count_pairs, merge_pair
+from subwordlab.course.judge import judge
 
 needs_timer = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="Windows has no timer")
 

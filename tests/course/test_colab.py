@@ -10,10 +10,10 @@ import pytest
 from IPython.core.inputtransformer2 import TransformerManager
 
 import subwordlab as swl
-from subwordlab._base import _workspace
-from subwordlab.cli import main
-from subwordlab.course import _colab
-from subwordlab.course.book._pages import relink
+from subwordlab.chores import workspace as _workspace
+from subwordlab.course import colab as _colab
+from subwordlab_tools.book.pages import relink
+from subwordlab_tools.cli import main
 from support import ROOT
 
 

@@ -15,7 +15,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from subwordlab.cli import main
+from subwordlab_tools.cli import main
 from support import ROOT, need
 
 pytestmark = pytest.mark.skipif(

@@ -7,9 +7,9 @@ import sys
 import pytest
 
 import subwordlab as swl
-from subwordlab.course._outline import labs
-from subwordlab.course._quiz import questions_of
 from subwordlab.course.exercises import by_lab, find
+from subwordlab.course.notebooks import labs
+from subwordlab.course.record import questions_of
 from support import printed
 
 # As format 1 was first written. Every later release must read it.

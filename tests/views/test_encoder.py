@@ -10,7 +10,8 @@ import tokenizers
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 import subwordlab as swl
-from subwordlab.tokenizer import for_javascript, model_of
+from subwordlab.tokenizer import model_of
+from subwordlab.views.javascript import for_javascript
 from support import ROOT, data_of, export
 
 PITFALLS = [

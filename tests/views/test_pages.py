@@ -9,7 +9,7 @@ import pytest
 import sentencepiece
 
 import subwordlab as swl
-from subwordlab.views._widget import matches
+from subwordlab.views.explorer import matches
 from support import data_of
 
 TOY = {"play": 6, "plays": 3, "played": 4, "stay": 5, "stayed": 2, "replay": 2, "rest": 3}

@@ -19,8 +19,8 @@ from subwordlab.course.exercises._unigram import (
     prune,
     viterbi,
 )
-from subwordlab.tokenizer import CHUNK_PATTERN
-from subwordlab.views._view import asset
+from subwordlab.pipeline import CHUNK_PATTERN
+from subwordlab.views.view import asset
 from support import data_of
 
 TOY = {"play": 6, "plays": 3, "played": 4, "stay": 5, "stayed": 2, "replay": 2, "rest": 3}

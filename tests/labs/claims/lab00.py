@@ -89,8 +89,7 @@ def the_corpus_decides_who_pays(premium):
 
 def a_little_bengali_goes_a_long_way(train, parallel):
     """Try Bengali's slider at 0, and then at 5. More text than that helps more slowly."""
-    from subwordlab.views._bench import Bench, Recipe
-    from subwordlab.views._workbench import _texts
+    from subwordlab.views.bench import Bench, Recipe, _texts
 
     recipes = {str(weight): Recipe((50, 50, weight)) for weight in (0, 5, 50)}
     scenes = Bench(*_texts(train, parallel, {})).view("a", recipes)._data["scenes"]
@@ -101,8 +100,7 @@ def a_little_bengali_goes_a_long_way(train, parallel):
 
 def the_first_setting_removes_most_of_the_cost(train, parallel, premium):
     """Most of it: compare the first setting with training on English only."""
-    from subwordlab.views._bench import Bench
-    from subwordlab.views._workbench import _texts
+    from subwordlab.views.bench import Bench, _texts
 
     bench = Bench(*_texts(train, parallel, {}))
     recipes = {label: bench.tour()[label] for label in ("To start with", "English only")}

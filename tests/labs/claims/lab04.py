@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from statistics import median
 
-from subwordlab.views._stepper import _SAMPLES
+from subwordlab.views.steppers import _SAMPLES
 
 
 def _stepped(swl, words):

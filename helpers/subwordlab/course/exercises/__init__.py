@@ -12,8 +12,8 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from subwordlab._base import LabError, suggest
-from subwordlab.course._compare import equal
+from subwordlab.chores.notes import LabError, suggest
+from subwordlab.course.compare import equal
 
 __all__: list[str] = []
 

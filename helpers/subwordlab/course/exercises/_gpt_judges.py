@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from subwordlab._base import only_notes, scratch_folder
+from subwordlab.chores.notes import only_notes
+from subwordlab.chores.workspace import scratch_folder
 from subwordlab.course.exercises import Function
 
 
@@ -98,7 +99,7 @@ def judges() -> tuple[_Model, _Model]:
     """Return the model that the lab trains, and a copy of it with GPT-2's ways."""
     from tokenizers import Tokenizer, pre_tokenizers
 
-    from subwordlab.corpus import starter_sentences
+    from subwordlab.reading.named import starter_sentences
     from subwordlab.tokenizer import GPT2_PATTERN
     from subwordlab.training import train
 
@@ -163,7 +164,7 @@ def _tiny_cases() -> Iterator[tuple[_Model, _Call]]:
 
 def finish_line_cases() -> Iterator[tuple[_Model, _Call]]:
     """Train a real model only for an answer that the tiny ones find no fault in."""
-    from subwordlab.corpus import starter_sentences
+    from subwordlab.reading.named import starter_sentences
 
     yield from _tiny_cases()
 

@@ -12,7 +12,7 @@ from typing import Any
 @cache
 def starter_lines() -> list[str]:
     """Return the starter corpus's training sentences, the three languages in turn."""
-    from subwordlab.corpus import starter_sentences
+    from subwordlab.reading.named import starter_sentences
 
     rows = zip(*starter_sentences(split="train").values(), strict=True)
     return [unicodedata.normalize("NFC", sentence) for row in rows for sentence in row]

@@ -70,7 +70,7 @@ def _length(sentences: Iterable[str]) -> int:
 
 def _marks(splitter: Function, language: str) -> Any:
     """Score a splitter as the lab's `score` does, and quote some of its wrong and missed cuts."""
-    from subwordlab.corpus import starter_sentences
+    from subwordlab.reading.named import starter_sentences
 
     sentences = starter_sentences()[language]
     right, faults = 0, list[str]()

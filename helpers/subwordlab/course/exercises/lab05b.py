@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from random import Random
 from typing import Any
 
-from subwordlab.course._compare import equal
+from subwordlab.course.compare import equal
 from subwordlab.course.exercises import Exercise, Function, Mistake
 from subwordlab.course.exercises._references import enumerated_counts
 from subwordlab.course.exercises._unigram import (

@@ -111,7 +111,7 @@ def _trainer(model_type: str = "bpe", **options: Any) -> Function:
 
 
 def _english() -> list[str]:
-    from subwordlab.corpus import starter_sentences
+    from subwordlab.reading.named import starter_sentences
 
     return starter_sentences()["en"][:150]
 
@@ -167,7 +167,7 @@ def _merger(priority: Callable[[float, int], Any]) -> Function:
 
 
 def _trilingual() -> list[str]:
-    from subwordlab.corpus import starter_sentences
+    from subwordlab.reading.named import starter_sentences
 
     return [s for row in list(zip(*starter_sentences().values(), strict=True))[:200] for s in row]
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import accumulate
 from typing import Any
 
-from subwordlab.course._compare import brief
+from subwordlab.course.compare import brief
 from subwordlab.course.exercises import Exercise, Function, Mistake
 
 Costs = dict[str, list[int]]

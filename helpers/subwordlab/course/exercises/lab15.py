@@ -167,7 +167,7 @@ def _words_in_bytes(sentences: list[str]) -> dict[str, int]:
 
 
 def _parity_cases() -> Iterator[tuple[Any, ...]]:
-    from subwordlab.corpus import starter_sentences
+    from subwordlab.reading.named import starter_sentences
 
     # Each case before the toy is the first to show one slip, so that its remark is sure.
     yield {"en": {"up": 2}, "es": {"no": 9}}, {"en": {"up": 1}, "es": {"nono": 2}}, 1

@@ -1,0 +1,238 @@
+"""Word lists that tell the full stop of an abbreviation from the end of a sentence."""
+
+import re
+import unicodedata
+
+import regex
+
+from subwordlab.chores.notes import LabError
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(unicodedata.normalize("NFC", text).split())
+
+
+# These lead into the next word, so they end no sentence.
+LEADING = _words(
+    "Mr Mrs Ms Messrs Dr Drs Prof Rev Hon Fr Pres Gov Govt Sen Rep Gen Lt Col Maj Capt Cmdr Adm "
+    "Sgt Cpl Pvt Brig Md Mme Mlle Sra Mt Ft e.g i.e E.g I.e cf Cf viz vs v ca c b d r fl "
+    "approx esp incl pl sg abbr trans "
+    "ড ডা রেভা গভ মো মোহা মোসা মোছা মু মুহা প্রফে অধ্যা অ্যাড এড লে জে ব্রি ক্যা মে মি আনু পৃ দ্র "
+    "বি.দ্র डॉ प्रो पं श्रीमती திரு திருமதி"
+)
+
+# These may end a sentence, and the next word decides.
+TRAILING = _words(
+    "etc Jr Sr St Inc Ltd Co Corp Bros Dept Univ Ave Rd Blvd Esq ed eds spp subsp "
+    "Calif Mass Fla "
+    "খ্রি খ্রী খৃ খ্রিস্টপূ পূ হি কিমি সেমি মিমি কেজি লি প্রা কোং সা রা আ রহ অব নং মৃ"
+)
+
+# These are abbreviations only before a number: "No. 5", "Jan. 3".
+BEFORE_NUMBER = _words(
+    "No Nos no nos Vol vol vols Fig fig Figs Eq Op op p pp Art art Ch ch Sec sec Rs Tk est "
+    "Jan Feb Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec"
+)
+
+# Indic scripts write an initial as one syllable, or as the English letter's name: এ. কে. ফজলুল হক.
+LETTER_NAMES = _words(
+    "এফ এইচ আই এল এম এন কিউ আর এস ইউ ডব্লিউ ডাব্লিউ এক্স ওয়াই জেড "
+    "एफ एच आई एल एम एन आर एस डब्ल्यू एक्स वाई जेड "
+    "ਐਫ ਐਚ ਆਈ ਐਲ ਐਮ ਐਨ ਆਰ ਐਸ ਐੱਮ ਐੱਨ ਐੱਸ એફ એચ આઈ એલ એમ એન આર એસ ଏଲ ଏମ ଏନ ଆର ଏସ "
+    "எஃப் எச் ஹெச் எல் எம் என் ஆர் எஸ் எக்ஸ் ஒய் ఎఫ్ హెచ్ ఎల్ ఎమ్ ఎన్ ఆర్ ఎస్ వై "
+    "ಎಫ್ ಎಚ್ ಹೆಚ್ ಎಲ್ ಎಮ್ ಎನ್ ಆರ್ ಎಸ್ എഫ് എച്ച് എൽ എൻ ആർ എസ്"
+)
+
+# These words of one syllable are no initials: they are the verbs and particles that end sentences.
+CLOSING_SYLLABLES = _words(
+    "না নি তো হ্যাঁ কী যা খা দে নে গো "
+    "है हैं था थी थे थीं हूँ हूं हो हों की कीं दी दीं ली लीं दो लो दे दें ले लें दूँ दूं लूँ लूं आ जा खा ला "
+    "न ना हाँ हां क्या क्यों भी ही तो में से को का ने छ छु छौ छौं छौँ घ्या द्या या "
+    "ਹੈ ਸੀ ਹਾਂ ਹੋ ਨੇ ਸਾਂ છે છું છો હા ના દો લો જા வா போ தா రా పో ಬಾ വാ പോ"
+)
+
+# After a quotation, these show that the sentence goes on.
+QUOTATIVES = _words(
+    "বলে 같은 कहकर என்று என என்றார் என்றான் என்றாள் అని ಎಂದು എന്ന് എന്നു "
+    "ብሎ ብላ ብለው ብዬ ብለን ብሏል ብላለች ብለዋል ሲል ስትል ሲሉ አለ አለች አሉ አለኝ አለው አላት አልኩ አልኩት ይላል ይላሉ "
+    "እያለ እያለች እያሉ በማለት ማለት የሚል የሚለው የሚለውን ဟု လို့ ཞེས ཅེས"
+)
+
+# With a capital, these begin sentences far more often than they continue names.
+OPENERS = _words(
+    "A An The This That These Those There It Its He She His Her They Their We Our You I In On At "
+    "By For From With As To Of After Before During Since When While Where Why How What Who Which "
+    "If But And So Yet However Although Though Because Despite Many Most Some Such Both Each All "
+    "Today Later Then Now Thus Other Under According Among "
+    "তিনি তাঁর তার তারা তাঁরা এটি এই সে আমি আমরা কিন্তু তবে"
+)
+
+LEADING_BY_LANGUAGE = {
+    "de": _words("bzw z.B d.h u.a vgl ggf sog geb gest Nr Hr Hl St Chr"),
+    "es": _words("Sr Srta Dra Dña Ud Uds pág núm"),
+    "fr": _words("M MM Mgr av apr env"),
+    "it": _words("Sig Dott Avv"),
+    "nl": _words("dhr mevr bijv o.a"),
+    "pt": _words("Sr Dra Av pág"),
+    "ru": _words("ул им св т.е см род ок"),
+}
+
+# These write "3rd" as "3.".
+DOTTED_ORDINALS = _words("cs da de et fi hr hu is lv nb nn no pl sk sl sr tr")
+
+
+# Cut text into sentences, by rules that look at a few characters on each side of a stop.
+
+
+_WINDOW = 60  # no rule looks further, which keeps the time linear on any text
+# Scripts whose stop is an upright stroke: Devanagari, Bengali, Gurmukhi, Odia, Tibetan, Burmese.
+_STROKED = (
+    "\u0900-\u0963\u0966-\u09f1\u0a01-\u0a75\u0b01-\u0b71\u0f40-\u0fbc\u1000-\u103f\u200c\u200d"
+)
+_ARMENIAN, _ETHIOPIC = "\u0531-\u0587", "\u1200-\u135a"
+_BARS = "|\u01c0\u2223\u2502\uff5c"  # typed for the danda, as are U+09F7, l and I
+_WEAK = ".?!…．"  # these have other uses; any other stop needs no space after it
+_STOPS = _WEAK + "।॥\u09f7。｡？！؟۔։።፧፨။។៕༎᠃᱾꯫།"
+_CLOSERS = "\"'”’»›)\\]}」』》〉）】"
+
+
+def _stop_pattern(stops: str) -> re.Pattern[str]:
+    """Match a stop, or what people type for one. Each case looks back at its first character."""
+    cases = [
+        f"(?<=[{stops}])",
+        f"(?:(?<=[{_STROKED}][{_BARS}lI])|(?<=[{_STROKED}] [{_BARS}l]))(?![A-Za-z0-9])",
+        f"(?<=[{_ARMENIAN}]:)|(?<=[{_ARMENIAN}][»).]:)|(?<=:)(?= [Ա-Ֆ])",
+        f"(?<=፡) ?[፡:]|(?:(?<=[{_ETHIOPIC}]:)|(?<=[{_ETHIOPIC}].:))[፡:]",
+        "(?<=၊)၊",
+    ]
+    return re.compile(
+        f"(?P<stop>[{stops}{_BARS}lI:፡၊](?:{'|'.join(cases)})(?:[{stops}{_BARS}]| \\.(?!\\w))*+)"
+        f"(?P<close>(?:[{_CLOSERS}]| [»”](?!\\w)|\\[\\d{{1,3}}\\])*+)"
+        "(?P<gap>\\s*+)"
+    )
+
+
+_STOP = _stop_pattern(_STOPS)
+_GREEK_STOP = _stop_pattern(_STOPS + ";\u037e")
+_LAST_WORD = regex.compile(r"(?r)[\p{L}\p{M}\p{N}\u200c\u200d.'’°]*$")
+_NEXT_WORD = regex.compile(r"[\"'“‘(\[]*([\p{L}\p{M}\p{N}]*)(\.?)")
+_DOTTED = regex.compile(r"(?:\p{L}{1,2}\.)+\p{L}")  # U.S, p.m, Ph.D
+_ONE_AKSHARA = regex.compile(r"(?:\p{L}\p{ccc=Virama})*\p{L}\p{M}*")
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]+")
+_KOREAN_QUOTATIVE = re.compile(
+    r"이?라[고며는면]|(?:하고|하며|하는|고|며|를|을|는|은|가|와|과|의|에|로|란|등)(?![가-힣])"
+)
+_STARTS_WITH_MARK = regex.compile(r"\p{M}")
+_CLOSES_BRACKET = re.compile(r"[^()]*\)")
+
+
+def split_sentences(text: str, lang: str | None = None) -> list[str]:
+    """Return the sentences of a text. Only the white space between them is lost.
+
+    A line break always ends a sentence. English, Korean and Bengali need no `lang`, and may be
+    mixed. A code such as `"de"` or `"el"` adds that language's abbreviations and stops.
+    """
+    if not isinstance(text, str):
+        raise LabError(
+            f"split_sentences takes one string, not {type(text).__name__}. "
+            "Call it on each text in turn."
+        )
+    if not isinstance(lang, str | None):
+        raise LabError(f'lang is {lang!r}. Give a language code such as "bn", or leave it out.')
+    language = re.split("[-_]", (lang or "").lower())[0]
+    pattern = _GREEK_STOP if language == "el" else _STOP
+    pieces = []
+    for line in text.replace("\r", "\n").split("\n"):
+        line, start = line.strip(), 0
+        for match in pattern.finditer(line):
+            if match.end() < len(line) and _ends_sentence(match, start, language):
+                pieces.append(line[start : match.end("close")])
+                start = match.end()
+        if line:
+            pieces.append(line[start:])
+    return pieces
+
+
+def _ends_sentence(match: re.Match[str], start: int, language: str) -> bool:
+    stop, close, gap = match.groups()
+    before = match.string[max(start, match.start() - _WINDOW) : match.start()]
+    after = match.string[match.end() : match.end() + _WINDOW]
+    if not before or after[0] in ",;:" or _STARTS_WITH_MARK.match(after):
+        return False
+    if "(" in before.rpartition(")")[2] and ")" not in close and _CLOSES_BRACKET.match(after):
+        return False
+    if close and _next_word(after)[0] in QUOTATIVES:
+        return False
+    if stop.strip(_WEAK + " ;"):
+        return not (close and not gap and "\u3041" <= after[0] <= "\u3096")  # 「…。」と
+    if (close or not gap or stop != ".") and _KOREAN_QUOTATIVE.match(after):
+        return False
+    if not gap:
+        return not close and _ends_without_space(before, stop, after[0])
+    if stop == ".":
+        return _full_stop_ends(before, close, after, language)
+    if stop[-1] in ".…":  # an ellipsis
+        return after[0].isupper() or before[-1] in "다요"
+    return not after[0].islower() and not (close.endswith(")") and not after[0].isupper())
+
+
+def _ends_without_space(before: str, stop: str, first: str) -> bool:
+    if _is_hangul(first):
+        return before[-1] in "다요까"
+    if stop[-1] in "?!":
+        return unicodedata.category(first) == "Lo"  # a letter of a script that has no capitals
+    closing = _is_indic(first) and _last_word(before) in CLOSING_SYLLABLES
+    return stop in (".", "．") and (closing or bool(_UNSPACED.fullmatch(before[-1] + first)))
+
+
+def _last_word(before: str) -> str:
+    found = _LAST_WORD.search(before)
+    assert found  # it can match nothing
+    return unicodedata.normalize("NFC", found[0].lstrip(".'’"))
+
+
+def _next_word(after: str) -> tuple[str, str]:
+    """Return the word, and the full stop after it if there is one."""
+    found = _NEXT_WORD.match(after)
+    assert found  # it can match nothing
+    return found[1], found[2]
+
+
+def _full_stop_ends(before: str, close: str, after: str, language: str) -> bool:
+    if _is_hangul(before[-1]):
+        return len(before) > 1  # 가. 나. 다. number a list
+    if close:
+        return not after[0].islower() and not (close == ")" and not after[0].isupper())
+    word, (following, its_stop) = _last_word(before), _next_word(after)
+    if "ա" <= after[0] <= "ֆ":  # in Armenian a full stop only divides clauses
+        return False
+    if word in LEADING or word in LEADING_BY_LANGUAGE.get(language, ()):
+        return False
+    if word.isdigit():
+        is_list_item = word == before and len(word) < 3
+        is_ordinal = language in DOTTED_ORDINALS and len(word) < 3
+        is_date = re.search(r"\d\. \d\d?$", before) or re.match(r"\d\d?\.(?!\d)", after)
+        return not (is_list_item or is_ordinal or is_date or after[0].islower())
+    if word in BEFORE_NUMBER and after[0].isdigit():
+        return False
+    if _is_abbreviation(word) or before.endswith("et al"):
+        return following in OPENERS and not its_stop
+    return not (following.islower() and len(word) <= 4 and not before.islower())
+
+
+def _is_abbreviation(word: str) -> bool:
+    if word in TRAILING or word in LETTER_NAMES:
+        return True
+    if word and _is_indic(word[0]) and not word[0].isdigit():
+        initial = _ONE_AKSHARA.fullmatch(word) and word not in CLOSING_SYLLABLES
+        return "." in word or bool(initial)
+    initial = len(word) == 1 and (word.isupper() or "\u0621" <= word <= "\u064a")  # or Arabic
+    return bool(initial or _DOTTED.fullmatch(word))
+
+
+def _is_hangul(character: str) -> bool:
+    return "가" <= character <= "힣" or "\u1100" <= character <= "\u11ff"
+
+
+def _is_indic(character: str) -> bool:
+    return "\u0900" <= character <= "\u0d7f"

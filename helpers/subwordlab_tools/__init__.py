@@ -1,0 +1,1 @@
+"""What only the command `subwordlab` runs: the report, copies, grading and the book."""

@@ -1,0 +1,126 @@
+"""Links in the labs and the manual, which differ in a clone, a copy, the book and on Colab."""
+
+import posixpath
+import re
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from nbformat import NotebookNode
+
+from subwordlab.chores.workspace import MANUAL, shipped
+
+# A link or an image. Code is matched too, only so that what looks like a link in it is passed by.
+_LINK = re.compile(
+    r"(?P<ticks>`+)[\s\S]*?(?P=ticks)"
+    r"|(?P<image>!?)\[(?P<text>[^\[\]]*)\]\((?P<target>[^)\s#:]*)(?P<anchor>#[^)\s]*)?\)"
+)
+_BADGE = "![Open in Colab](https://colab.research.google.com/assets/colab-badge.svg)"
+_BUTTON = re.compile(rf"\n\n\[{re.escape(_BADGE)}\]\((\S+)\)")
+
+
+class Link(NamedTuple):
+    written: str
+    path: str  # of the file that it names, from the top of the repository
+    text: str
+    anchor: str
+    image: bool
+
+    def to(self, address: str | None) -> str:
+        """Return the link with another address, or with none as plain text."""
+        if address is None:
+            return self.text
+        return f"{'!' * self.image}[{self.text}]({address}{self.anchor})"
+
+
+def rewrite_links(markdown: str, page: str, rewrite: Callable[[Link], str]) -> str:
+    """Rewrite each relative link. `page` is the text's path from the top of the repository."""
+
+    def replace(match: re.Match[str]) -> str:
+        if match["ticks"]:
+            return match[0]
+        target = unquote(match["target"]) or posixpath.basename(page)
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(page), target))
+        link = Link(match[0], path, match["text"], match["anchor"] or "", bool(match["image"]))
+        return rewrite(link)
+
+    return _LINK.sub(replace, markdown)
+
+
+def local_again(markdown: str, page: str, published: str | None) -> str:
+    """Make relative the links that start with `published`, the web address of the top folder."""
+    if not published:
+        return markdown
+    return markdown.replace(f"]({published}", "](" + "../" * page.count("/"))
+
+
+def with_button(markdown: str, url: str | None) -> str:
+    """Put the Colab button under the title in a lab's first cell, or with no `url` take it out."""
+    title, newline, rest = without_button(markdown).partition("\n")
+    return title + (f"\n\n[{_BADGE}]({url})" if url else "") + newline + rest
+
+
+def without_button(markdown: str) -> str:
+    """Remove the Colab button from a lab's first cell."""
+    return _BUTTON.sub("", markdown)
+
+
+def published_at(lab: NotebookNode, page: str) -> str | None:
+    """Return the web address of the top folder that a lab was stamped with, as its button tells."""
+    button = _BUTTON.search(lab.cells[0].source)
+    if button is None:
+        return None
+    url = button[1].replace("colab.research.google.com/github", "github.com", 1)
+    return url.rsplit("/", page.count("/") + 1)[0] + "/"
+
+
+# The manual, as a folder of pages to read beside the labs.
+
+
+def manual(labs: Collection[str] = ()) -> dict[str, bytes]:
+    """Return the manual's files by their paths in a folder that also holds these labs."""
+    places, files = layout(labs), {}
+    for path in layout(()):
+        file = _file(path)
+        if file.suffix == ".md":
+            files[places[path]] = moved(file.read_text(encoding="utf-8"), path, places).encode()
+        else:
+            files[places[path]] = file.read_bytes()
+    return files
+
+
+def layout(labs: Collection[str]) -> dict[str, str]:
+    """Map the paths of the manual and these labs in the repository to their paths in a copy."""
+    pages = sorted(file.name for file in shipped("docs").glob("[!.]*") if file.is_file())
+    return {
+        **{f"docs/{name}": f"{MANUAL}/{name}" for name in pages},
+        "data/README.md": f"{MANUAL}/data.md",
+        **{f"labs/{name}": name for name in labs},
+    }
+
+
+def moved(markdown: str, page: str, places: dict[str, str]) -> str:
+    """Rewrite a page's links for its place in a copy. One to a file with no place becomes text."""
+
+    def rewrite(link: Link) -> str:
+        if link.path not in places:
+            return link.to(None)
+        if link.anchor and link.path.endswith(".md"):
+            link = link._replace(anchor=_jupyter_anchors(link.path).get(link.anchor, link.anchor))
+        folder = posixpath.dirname(places[page])
+        return link.to(quote(posixpath.relpath(f"/{places[link.path]}", f"/{folder}")))
+
+    return rewrite_links(markdown, page, rewrite)
+
+
+def _jupyter_anchors(page: str) -> dict[str, str]:
+    """Map GitHub's anchors in a page to JupyterLab's, which keep capitals and punctuation."""
+    headings = re.findall(r"(?m)^#+ (.+)", _file(page).read_text(encoding="utf-8"))
+    anchors = (heading.replace("`", "").replace(" ", "-") for heading in headings)
+    return {"#" + re.sub(r"[^\w-]", "", name.lower()): "#" + quote(name) for name in anchors}
+
+
+def _file(path: str) -> Path:
+    folder, _, name = path.partition("/")
+    return shipped(folder) / name

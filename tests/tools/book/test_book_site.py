@@ -1,0 +1,394 @@
+"""The whole book, built once by `subwordlab book` on Wikipedia, and read from file://."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+from urllib.request import url2pathname
+
+import pytest
+
+import subwordlab as swl
+from lab_form import read, tagged
+from lab_runs import lend_wikipedia
+from subwordlab.course.exercises import by_lab
+from subwordlab.course.record import questions_of
+from support import ROOT, need, run_cli
+
+pytestmark = pytest.mark.skipif(
+    os.environ.get("SUBWORDLAB_TEST_ALL") != "1",
+    reason="runs every lab to build the book: set SUBWORDLAB_TEST_ALL=1",
+)
+
+BOOK = tomllib.loads((ROOT / "book.toml").read_text(encoding="utf-8"))
+SOURCES = [BOOK["front_page"], *(page for part in BOOK["parts"] for page in part["pages"])]
+PAGES = [page.rpartition(".")[0] + ".html" for page in SOURCES]
+LABS = [page for page in PAGES if re.match(r"labs/\d", page)]
+OVERFLOW = (ROOT / "tests" / "overflow.js").read_text(encoding="utf-8")
+UNFOLD = "document.querySelectorAll('article details').forEach(fold => fold.open = true)"
+SETTLED = """async () => {
+  await new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)));
+  await new Promise(requestAnimationFrame);
+}"""
+PHONE = {"width": 390, "height": 664}  # what a phone's browser leaves for the page
+TYPED = "Zebras 안녕하세요 বাংলায় 🙂 & #1+1 <img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, corpora, hub):
+    need("jupyter_book")
+    out = tmp_path_factory.mktemp("book")
+    lend_wikipedia(corpora, out)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTEST_CURRENT_TEST")  # a kernel that sees it hides what C++ code prints
+        env = {"SUBWORDLAB_HOME": str(out / "workspace")}
+        result = run_cli("book", ROOT, "--out", out, env=env)
+    assert result.returncode == 0, result.stderr
+    return out / "html"
+
+
+@pytest.fixture
+def visit(site, browser):
+    """Open a page. The test fails if a script reports an error or anything leaves the site."""
+    page = browser.new_page()
+    faults = []
+
+    def watch(request):
+        if not request.url.startswith((site.as_uri(), "data:", "blob:")):
+            faults.append(f"outside request: {request.url}")
+
+    page.on("request", watch)
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("console", lambda entry: faults.append(entry.text) if entry.type == "error" else None)
+
+    def visit(name, size=None):
+        page.set_viewport_size(size or {"width": 1280, "height": 800})
+        page.goto((site / name).as_uri())
+        return page
+
+    yield visit
+    page.close()
+    assert faults == []
+
+
+@pytest.fixture(scope="module")
+def expect():
+    return need("playwright.sync_api").expect
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_is_drawn_and_links_to_what_exists(name, site, visit):
+    page = visit(name)
+    assert page.locator("article h1").count() == 1
+    assert page.eval_on_selector_all(".swl-view", "views => views.every(v => v.shadowRoot)")
+    for url in set(page.eval_on_selector_all("a[href]", "links => links.map(link => link.href)")):
+        parts = urlsplit(url)
+        if parts.scheme == "file":
+            target = site / url2pathname(parts.path)
+            assert target.is_file() and target.is_relative_to(site), url
+            if parts.fragment:
+                assert f'id="{unquote(parts.fragment)}"' in target.read_text(encoding="utf-8"), url
+    html = (site / name).read_text(encoding="utf-8")
+    assert "vnd.jupyter.widget" not in html
+    assert f"{ROOT}{os.sep}" not in html
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+@pytest.mark.parametrize("name", PAGES)
+def test_nothing_overflows_or_is_too_small_to_read(name, width, visit, expect):
+    page = visit(name, {"width": width, "height": 800})
+    page.evaluate(UNFOLD)
+    expect(page.locator("[aria-busy=true]")).to_have_count(0)
+    page.evaluate(SETTLED)
+    assert page.evaluate(OVERFLOW) == []
+
+
+@pytest.mark.parametrize(
+    ("html", "fault"),
+    [
+        ('<p style="overflow: auto; white-space: pre">' + "wide " * 99, "scrolls"),
+        ('<p style="width: 900px">wide', "outside"),
+        ('<svg viewBox="0 0 900 90" width="300"><text y="30">small</text></svg>', "px"),
+        ('<p style="width: 5em"><code>--text-column</code>', "broken"),
+    ],
+)
+def test_overflow_is_noticed(html, fault, visit):
+    page = visit("docs/glossary.html", PHONE)
+    page.locator("article").evaluate("(article, html) => article.innerHTML = html", html)
+    assert fault in page.evaluate(OVERFLOW)[0]
+
+
+def test_the_front_page_shows_tokens_on_a_phones_first_screen(visit, expect):
+    page = visit("labs/index.html", PHONE)
+    expect(page.locator(".swl-explorer .total").first).to_contain_text("GPT-2")
+    for row in range(3):
+        expect(page.locator(f'.token[data-row="{row}"]').first).to_be_in_viewport(ratio=1)
+
+
+def test_the_front_page_counts_a_sentence_in_three_languages(visit):
+    prices, gpt2 = visit("labs/index.html").locator(".swl-prices"), swl.load_tokenizer("gpt2")
+    seen = set()
+    for _ in range(2):
+        for language in prices.locator(".language").all():
+            seen.add(sentence := language.locator(".sentence").inner_text())
+            tiles = language.locator(".price", has_text="GPT-2").locator("i")
+            assert tiles.count() == len(gpt2.encode(sentence))
+        prices.get_by_role("button").click()
+    assert len(seen) == 6
+
+
+def test_the_front_page_is_light_until_a_keystroke_and_shares_its_models(site, visit, expect):
+    page, files = visit("docs/glossary.html"), []
+    page.on("request", lambda sent: files.append(Path(url2pathname(urlsplit(sent.url).path))))
+    visit("labs/index.html")
+    before = len(files)
+    assert sum(file.stat().st_size for file in files) < 400_000
+    page.locator(".swl-explorer textarea").fill("Z")
+    expect(page.locator(".swl-explorer .token").first).to_contain_text("Z")
+    tour = (site / "labs/00_tour.html").read_text(encoding="utf-8")
+    models = [file for file in files[before:] if file.parent.name == "shared"]
+    assert sorted(file.name in tour for file in models) == [False, True, True]
+
+
+def test_typing_on_the_front_page_gives_pythons_ids(site, visit, expect, monkeypatch):
+    page = visit("index.html")
+    page.wait_for_url("**/labs/index.html")
+    page.locator(".swl-explorer textarea").fill(TYPED)
+    expect(page.locator(".swl-explorer .token").first).to_contain_text("Z")
+
+    monkeypatch.setenv("SUBWORDLAB_HOME", str(site.parent / "workspace"))
+    train, _ = swl.corpus.lab_sentences()
+    [bpe] = swl.train(
+        train["en"] + train["ko"] + train["bn"], variants=["bpe_huggingface"]
+    ).values()
+    assert ids_in_row(page, 0) == swl.load_tokenizer("gpt2").encode(TYPED)
+    assert ids_in_row(page, 1) == bpe.encode(TYPED)
+
+
+def test_a_link_carries_the_typed_text_as_text(site, visit, expect):
+    page = visit("labs/index.html")
+    page.locator(".swl-explorer textarea").fill(TYPED)
+    page.get_by_role("button", name="Copy a link").click()
+    carried = urlsplit(page.url).fragment
+    visit("docs/glossary.html").goto(f"{(site / 'index.html').as_uri()}#{carried}")
+    expect(page.locator(".swl-explorer textarea")).to_have_value(TYPED)
+    expect(page.locator(".swl-explorer .token").first).to_contain_text("Z")
+    expect(page.locator("article img")).to_have_count(0)
+
+
+def test_a_model_that_does_not_load_is_reported_and_tried_again(site, browser, expect):
+    with browser.new_page() as page:
+        page.goto((site / "labs/index.html").as_uri())
+        source = page.locator("[data-src]").first
+        source.evaluate("source => source.dataset.src += '.absent'")
+        page.locator(".swl-explorer textarea").fill("Zebra")
+        expect(page.locator(".swl-explorer .notice")).to_contain_text("did not load")
+        source.evaluate("source => source.dataset.src = source.dataset.src.slice(0, -7)")
+        page.locator(".swl-explorer textarea").fill("Zebras")
+        expect(page.locator(".swl-explorer .token").first).to_contain_text("Z")
+
+
+def ids_in_row(page, row):
+    tokens = page.locator(f'.swl-explorer .token[data-row="{row}"]')
+    return tokens.evaluate_all("tokens => tokens.map(token => Number(token.dataset.id))")
+
+
+@pytest.mark.parametrize("name", LABS)
+def test_a_lab_names_its_corpus_and_hides_its_solutions(name, visit, expect):
+    page = visit(name)
+    expect(page.locator(".swl-provenance")).to_contain_text(
+        re.compile("Wikipedia|starter|no corpus")
+    )
+    exercises = by_lab()[name.removeprefix("labs/").partition("_")[0]]
+    solutions = page.locator(".swl-solution")
+    expect(solutions).to_have_count(len(exercises))
+    code = solutions.first.locator("pre")
+    expect(code).to_be_hidden()
+    solutions.first.locator("summary").click()
+    expect(code).to_be_visible()
+    expect(code).to_contain_text(exercises[0].solution.__name__)
+
+
+@pytest.mark.parametrize("name", LABS)
+def test_a_quiz_is_answered_by_keyboard_and_a_notebooks_chores_are_gone(name, visit, expect):
+    page = visit(name)
+    choices = questions_of(name.removeprefix("labs/").partition("_")[0])[0].choices
+    quiz = page.locator(".swl-quiz")
+    quiz.get_by_role("button").first.focus()
+    for number, choice in enumerate(choices):
+        page.keyboard.press("Enter")
+        expect(quiz.locator(".why").nth(number)).to_contain_text(choice.why.replace("`", ""))
+        page.keyboard.press("Tab")
+    score = f"1 of 5 answered, {int(choices[0].right)} right at the first try."
+    expect(quiz.locator(".score")).to_have_text(score)
+    expect(page.locator(".swl-card, .unsaved.shown")).to_have_count(0)
+    chores = "My prediction|swl.quiz|swl.hint|swl.solution|Shift.Enter|Time to here|in a new cell"
+    notes = "using Wikipedia articles|Using the starter|Read [0-9,]+ documents.\nTrained"
+    imports = r"^(import \w+|from [\w.]+ import)"
+    text = page.locator("article").inner_text()
+    assert re.findall(f"{chores}|{notes}|{imports}", text, re.MULTILINE) == []
+
+
+@pytest.mark.parametrize("name", LABS)
+def test_a_prediction_hides_its_result_until_the_reader_asks(name, visit, expect):
+    page = visit(name)
+    lab = read((ROOT / name).with_suffix(".ipynb"))
+    expect(page.locator(".swl-reveal")).to_have_count(len(tagged(lab, "prediction")))
+    for reveal in page.locator(".swl-reveal").all():
+        result = reveal.locator(".cell_output").first
+        expect(result).to_be_hidden()
+        reveal.locator("> summary").click()
+        expect(result).to_be_visible()
+
+
+def test_hints_open_one_at_a_time(visit, expect):
+    hints = visit("labs/04_bpe.html").locator(".swl-help").first
+    count = len(by_lab()["04"][0].hints)
+    assert count > 1
+    for opened in range(count):
+        expect(hints.locator(".swl-hint > p:visible")).to_have_count(opened)
+        hints.locator(".swl-hint > summary:visible").last.click()
+    expect(hints.locator(".swl-hint > p:visible")).to_have_count(count)
+
+
+def test_the_tour_opens_on_clean_wikipedia_sentences(visit):
+    page = visit("labs/00_tour.html")
+    assert "Wikipedia" in page.locator(".swl-provenance").inner_text()
+    shown = page.locator(".cell_output pre").all_text_contents()
+    for language in page.locator(".swl-explorer [role=group] button").all():
+        language.click()
+        shown.append(page.locator(".swl-explorer textarea").input_value())
+    assert [text for text in shown if "()" in text] == []
+
+
+def test_every_figure_is_a_chart_with_words_for_those_who_cannot_see_it(visit):
+    labels = []
+    for name in PAGES:
+        page = visit(name)
+        assert page.locator("article img").count() == 0
+        for chart in page.locator(".swl-chart").all():
+            labels.append(chart.locator("[role=img]").first.get_attribute("aria-label"))
+    assert len(set(labels)) == len(labels) >= 17
+    assert all(len(label.split()) > 12 for label in labels)
+
+
+def test_the_theme_follows_the_system_until_the_reader_chooses(visit, expect):
+    page = visit("docs/glossary.html")
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+    page.locator("#switch-theme").click()
+    expect(visit("labs/index.html").locator("html")).to_have_attribute("data-theme", "light")
+
+
+def test_the_notebook_is_saved_untouched(visit):
+    page = visit("labs/04_bpe.html")
+    with page.expect_download() as saving:
+        page.get_by_text("Download the notebook").click()
+    assert saving.value.suggested_filename == "04_bpe.ipynb"
+    assert saving.value.path().read_bytes() == (ROOT / "labs/04_bpe.ipynb").read_bytes()
+
+
+def test_the_api_page_describes_each_setting(visit):
+    text = visit("docs/api.html").locator("article").inner_text()
+    assert " at 0x" not in text
+    for name, field in swl.TrainConfig.model_fields.items():
+        assert re.search(rf"{name}=.*\n{re.escape(field.description.replace('`', '')[:30])}", text)
+
+
+def test_a_picture_stands_without_its_code_and_follows_the_theme(visit, expect):
+    page = visit("labs/04_bpe.html")
+    expect(page.locator("article")).not_to_contain_text("course.picture")
+    inks = set()
+    for theme in ("light", "dark"):
+        page.evaluate("theme => document.documentElement.dataset.theme = theme", theme)
+        label = page.locator(".swl-picture text").first
+        expect(label).to_be_visible()
+        inks.add(label.evaluate("label => getComputedStyle(label).fill"))
+    assert len(inks) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "view"),
+    [
+        ("labs/03_unicode.html", "unicode"),
+        ("labs/04_bpe.html", "stepper"),
+        ("labs/05_unigram.html", "lattice"),
+        ("labs/05b_unigram_training.html", "unigram"),
+    ],
+)
+def test_a_view_shows_what_is_typed(name, view, visit, expect):
+    page = visit(name)
+    page.evaluate(UNFOLD)
+    view = page.locator(f".swl-{view} .view").last
+    expect(view).not_to_contain_text("ж")
+    view.locator("textarea").fill("жж жжж")
+    expect(view).to_contain_text("ж")
+
+
+def test_a_steppers_controls_stay_in_sight_on_a_phone(visit, expect):
+    view = visit("labs/05b_unigram_training.html", PHONE).locator(".swl-unigram").first
+    view.locator(".cuts .word").last.scroll_into_view_if_needed()
+    expect(view.get_by_role("button", name="Take the next step")).to_be_in_viewport(ratio=1)
+
+
+def test_a_data_frame_has_one_row_of_names_and_commas_in_its_millions(visit):
+    table = visit("labs/01_corpus.html").locator("table", has_text="characters")
+    assert table.locator("thead th").all_text_contents()[:2] == ["corpus", "articles"]
+    assert re.fullmatch(r"\d+,\d{3},\d{3}", table.locator("td").last.text_content())
+
+
+def test_marks_for_the_layout_leave_the_code_as_it_was(visit):
+    shown = visit("labs/12_gpt.html").locator(".cell_input pre").all_text_contents()
+    sources = "\n".join(cell.source for cell in read(ROOT / "labs/12_gpt.ipynb").cells)
+    assert len(shown) > 20
+    assert [code for code in shown if code.strip() not in sources] == []
+
+
+def search(page, words):
+    page.keyboard.press("/")
+    page.locator("#search input").fill(words)
+    page.locator("#search [role=status]", has_text="found").wait_for()
+    return page.locator("#search li a")
+
+
+@pytest.mark.parametrize(
+    ("words", "place", "marked"),
+    [
+        ("viterbi", r"05_unigram.html.*#.*viterbi", re.compile("^viterbi$", re.I)),
+        ("fetch_wikipedia", r"api.html.*#subwordlab.fetch_wikipedia", "fetch_wikipedia"),
+    ],
+)
+def test_search_leads_to_the_section(words, place, marked, visit, expect):
+    page = visit("docs/glossary.html")
+    expect(search(page, words).first.locator("span mark").first).to_have_text(marked)
+    page.keyboard.press("Enter")
+    page.wait_for_url(re.compile(place))
+    expect(page.locator(":target")).to_be_in_viewport()
+    assert page.evaluate("scrollY") > 500
+
+
+def test_search_finds_a_korean_stem_and_no_false_bengali_hits(visit):
+    page = visit("docs/glossary.html")
+    assert "강가의" in search(page, "강가").locator("mark").all_inner_texts()
+    for word in ["কিন্তু", "বাংলা"]:
+        hits = search(visit("docs/glossary.html"), word).all_inner_texts()
+        assert all(word in hit for hit in hits)
+    assert hits
+    assert search(visit("docs/glossary.html"), "<img (").count() == 0
+
+
+def test_the_contents_open_on_a_phone(visit):
+    page = visit("labs/index.html", PHONE)
+    page.get_by_role("button", name="Contents").click()
+    page.locator('#contents a[href$="04_bpe.html"]').click()
+    page.wait_for_url("**/04_bpe.html")
+
+
+def test_firefox_loads_a_model_and_searches(site, firefox):
+    firefox.open(site / "labs/index.html")
+    firefox.type("explorer", "Zebra 한글")
+    firefox.wait_for("explorer", ".ids", str(swl.load_tokenizer("gpt2").encode("Zebra 한글")))
+    firefox.find(None, "#open-search").click()
+    firefox.find(None, "#search input").send_keys("강가")
+    firefox.wait_for(None, "#search ol", "강가의")
