@@ -1,5 +1,6 @@
 """What transformers keeps beside a tokenizer.json: tokens' roles, a chat template, limits."""
 
+import hashlib
 import json
 import math
 import operator
@@ -14,14 +15,13 @@ from numbers import Real
 from operator import itemgetter
 from pathlib import Path
 from random import Random
-from typing import TYPE_CHECKING, Any, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 import tokenizers
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from sentencepiece import SentencePieceProcessor
-from tokenizers import decoders, normalizers
 
+from subwordlab.chores.model_files import ALGORITHMS, BYTE, CONTROL, NORMAL, UNKNOWN, parse_model
 from subwordlab.chores.notes import LabError, require_count, require_text, warn
 from subwordlab.chores.spans import Span, into_original, spelt_at
 from subwordlab.chores.workspace import StrPath, read_file
@@ -48,7 +48,6 @@ CONFIG, _OLD_ROLES, _TEMPLATE = SETTINGS_FILES = (
     "chat_template.jinja",
 )
 MORE_TEMPLATES = "additional_chat_templates/*.jinja"
-WHISPER = "<|startoftranscript|>"  # only that family has this token
 _ROLES = [f"{role}_token" for role in ("unk", "bos", "eos", "pad", "sep", "cls", "mask")]
 _OTHERS = [
     *("chat_template", "model_max_length", "model_input_names", "padding_side", "truncation_side"),
@@ -249,30 +248,6 @@ def steps_of(component: dict[str, Any] | None) -> list[dict[str, Any]]:
     return [step for part in inner for step in steps_of(part)]
 
 
-def normalizer_for(rules: TextRules) -> normalizers.Sequence | None:
-    """Return the normaliser that applies `rules` and then marks the spaces, if they ask."""
-    steps = [getattr(normalizers, rules.form)()] if rules.form else []
-    if rules.escapes:
-        steps += [normalizers.Replace(*pair) for pair in ESCAPES.items()]
-    if rules.lowercase:
-        steps.append(normalizers.Lowercase())
-    if rules.strip_accents:
-        steps += [normalizers.NFD(), normalizers.StripAccents()]
-    if rules.lowercase or rules.strip_accents:
-        steps.append(normalizers.NFC())
-    if rules.marks_spaces:
-        steps += [normalizers.Prepend(SPACE), normalizers.Replace(" ", SPACE)]
-    return normalizers.Sequence(steps) if steps else None
-
-
-def decoding_steps(rules: TextRules | None) -> list[decoders.Decoder]:
-    """Return the steps that turn pieces with `▁` and byte tokens back into text."""
-    steps = [decoders.Replace(SPACE, " "), decoders.ByteFallback(), decoders.Fuse()]
-    if rules and rules.escapes:
-        steps += [decoders.Replace(escape, c) for c, escape in reversed(ESCAPES.items())]
-    return steps
-
-
 def parse_json_model(description: str) -> tokenizers.Tokenizer:
     """Return the library's tokenizer for a tokenizer.json, set to encode a text whole, as text."""
     native = tokenizers.Tokenizer.from_str(description)
@@ -406,34 +381,6 @@ _BEYOND = 0x30000  # no later character combines or decomposes
 _ENDS_IN_DOUBT, _MARK, _RESPELT_MARK = 1, 2, 3
 
 
-Message: TypeAlias = Any  # its class is made at run time, from the fields below
-NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)  # the kinds of piece
-ALGORITHMS = {0: "unigram", 1: "unigram", 2: "bpe", 3: "word", 4: "char"}  # 0: left unset
-
-_FIELDS = {
-    "Piece": {"piece": (1, "string"), "score": (2, "float"), "type": (3, "int32")},
-    "TrainerSpec": {
-        "input": (1, "string[]"),
-        "model_type": (3, "int32"),
-        "num_threads": (16, "int32"),
-        "byte_fallback": (35, "bool"),
-    },
-    "NormalizerSpec": {
-        "name": (1, "string"),
-        "precompiled_charsmap": (2, "bytes"),
-        "add_dummy_prefix": (3, "bool"),
-        "remove_extra_whitespaces": (4, "bool"),
-        "escape_whitespaces": (5, "bool"),
-    },
-    "Model": {
-        "pieces": (1, "Piece[]"),
-        "trainer_spec": (2, "TrainerSpec"),
-        "normalizer_spec": (3, "NormalizerSpec"),
-        "denormalizer_spec": (5, "NormalizerSpec"),
-    },
-}
-
-
 class SentencePieceModel(Model):
     """A `sentencepiece.SentencePieceProcessor`. `file` is its parsed `.model` file."""
 
@@ -541,34 +488,6 @@ def _nfc_beyond_table(texts: list[str]) -> list[str]:
     return prepared
 
 
-@cache
-def _model_class() -> type[Message]:
-    kinds = descriptor_pb2.FieldDescriptorProto
-    file = descriptor_pb2.FileDescriptorProto(name="spm.proto", package="spm", syntax="proto2")
-    for message_name, fields in _FIELDS.items():
-        message = file.message_type.add(name=message_name)
-        for name, (number, declared) in fields.items():
-            kind = declared.removesuffix("[]")
-            label = kinds.LABEL_OPTIONAL if kind == declared else kinds.LABEL_REPEATED
-            field = message.field.add(name=name, number=number, label=label)
-            if kind in _FIELDS:
-                field.type, field.type_name = kinds.TYPE_MESSAGE, f".spm.{kind}"
-            else:
-                field.type = getattr(kinds, f"TYPE_{kind.upper()}")
-            if message_name == "NormalizerSpec" and kind == "bool":
-                field.default_value = "true"
-            elif name == "type":
-                field.default_value = str(NORMAL)
-    pool = descriptor_pool.DescriptorPool()
-    pool.Add(file)
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName("spm.Model"))
-
-
-def parse_model(content: bytes) -> Message:
-    """Return the model as a protobuf message; `SerializeToString` turns it back into bytes."""
-    return _model_class().FromString(content)
-
-
 # Cut a text at random: BPE dropout, and Unigram sampling.
 #
 # Both libraries can, but neither takes a seed for a call, so a run could not be repeated.
@@ -651,7 +570,14 @@ class Tokenizer:
     `SentencePieceProcessor` of your own, to measure it or to show it beside others.
     """
 
-    def __init__(self, native: Any, *, name: str | None = None, path: StrPath | None = None):
+    def __init__(
+        self,
+        native: Any,
+        *,
+        name: str | None = None,
+        path: StrPath | None = None,
+        settings: Settings | None = None,
+    ):
         self._model: Model
         if hasattr(native, "backend_tokenizer"):
             self._model = HuggingFaceModel(native.backend_tokenizer)
@@ -667,12 +593,21 @@ class Tokenizer:
             )
         self.name = name or f"{self.algorithm}_{self.library}"
         self.path = None if path is None else Path(path)
+        self.hub_name: str | None = None
+        self.sha256 = ""  # of its file when it was opened; a later run may put another model there
+        if settings is not None:
+            self._model.adopt(settings)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._model, name)
 
     def __repr__(self) -> str:
         return f"<Tokenizer {self.name}: {self.vocab_size:,} pieces>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return with_settings, (self.native, self.name, self.path, self._model.settings)
+        return partial(Tokenizer, name=self.name, path=self.path, settings=self.settings), (
+            self.native,
+        )
 
     @property
     def native(self) -> Any:
@@ -841,13 +776,13 @@ class Tokenizer:
         """
         from subwordlab.adapting.export import transformers_tokenizer
 
-        return transformers_tokenizer(self._model, self.name, chat)
+        return transformers_tokenizer(self, chat)
 
     def to_tiktoken(self) -> "Encoding":
         """Return a byte-level BPE as a `tiktoken.Encoding`."""
         from subwordlab.adapting.export import tiktoken_encoding
 
-        return tiktoken_encoding(self._model, self.name)
+        return tiktoken_encoding(self)
 
     def _marker(self, role: str, wanted: bool) -> list[int]:
         if not wanted:
@@ -865,16 +800,12 @@ class Tokenizer:
             )
 
 
-def with_settings(
-    native: Any, name: str, path: Path | None, settings: Settings | None
-) -> Tokenizer:
-    """Return a tokenizer, with what transformers' files say of it."""
+def open_model(content: bytes, name: str, path: Path | None = None) -> Tokenizer:
+    """Return the tokenizer in a model file's bytes: a tokenizer.json, or SentencePiece's .model."""
+    if content.startswith(b"{"):
+        native = parse_json_model(content.decode())
+    else:
+        native = SentencePieceProcessor(model_proto=content)
     tokenizer = Tokenizer(native, name=name, path=path)
-    if settings is not None:
-        tokenizer._model.adopt(settings)
+    tokenizer.sha256 = hashlib.sha256(content).hexdigest()
     return tokenizer
-
-
-def model_of(tokenizer: Tokenizer) -> Model:
-    """Return what a tokenizer knows of itself beyond its public face."""
-    return tokenizer._model

@@ -16,9 +16,9 @@ from typing import Any
 import sentencepiece
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 
+from subwordlab.chores.model_files import decoding_steps, normalizer_for, parse_model
 from subwordlab.chores.processes import LONGEST_CHUNK, LONGEST_PIECE, MARKERS, Job, exact_score
 from subwordlab.pipeline import ESCAPES, SPACE, SPECIAL_TOKENS, TextRules, chunk_pattern
-from subwordlab.tokenizer import decoding_steps, normalizer_for, parse_model
 
 Merge = tuple[str, str]
 _FIRST_LETTER = 0x10000  # past all white space and the surrogates

@@ -27,7 +27,7 @@ from subwordlab.chores.workspace import (
 from subwordlab.reading.rows import documents
 from subwordlab.reading.wikipedia import fetch_wikipedia
 from subwordlab.sentences import split_sentences
-from subwordlab.tokenizer import Tokenizer, model_of
+from subwordlab.tokenizer import Tokenizer
 from subwordlab.training import train_and_try
 from subwordlab.views.tokens import telling_sentence
 from subwordlab_tools.comparison import compare as compare_comparison
@@ -166,9 +166,9 @@ def export(args: Namespace) -> None:
     for folder, model in targets.items():
         try:
             if args.format == "tiktoken":
-                files = tiktoken_files(model_of(model), model.name)
+                files = tiktoken_files(model)
             else:
-                files = transformers_files(model_of(model), model.name, args.chat)
+                files = transformers_files(model, args.chat)
         except LabError as error:
             refusals.append(error)
         else:

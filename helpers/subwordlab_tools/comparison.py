@@ -28,7 +28,7 @@ from subwordlab.scale.counts import fingerprint
 from subwordlab.scale.groups import Sample, Sampler
 from subwordlab.scoring.inputs import ILLUSTRATION, listed, reference_language, trained_on, unseen
 from subwordlab.scoring.loss import Encoded, encoded
-from subwordlab.tokenizer import Tokenizer, model_of
+from subwordlab.tokenizer import Tokenizer
 
 _ALGORITHMS = {
     "bpe": "BPE, which keeps joining the commonest pair",
@@ -67,17 +67,17 @@ class ModelCard:
 
 def model_card(name: str, tok: Tokenizer, page: Path | None = None) -> ModelCard:
     """In a `page`, which may be passed on, a file goes by its place beside it, or by its name."""
-    model, record = model_of(tok), record_of(tok)
+    record = record_of(tok)
     library, module, call = _LIBRARIES[tok.library]
-    meaning = f"{'Byte-level ' * model.byte_level}{_ALGORITHMS[tok.algorithm]}, in {library}"
+    meaning = f"{'Byte-level ' * tok.byte_level}{_ALGORITHMS[tok.algorithm]}, in {library}"
     path = tok.path and tok.path.absolute()
     if path and page:
         top = page.absolute().parent if path.is_relative_to(page.absolute().parent) else path.parent
         path = path.relative_to(top)
-    source = model.hub_name or (path and str(path))
+    source = tok.hub_name or (path and str(path))
     load = corpus = settings = None
     if source:
-        call = "Tokenizer.from_pretrained({})" if model.hub_name else call
+        call = "Tokenizer.from_pretrained({})" if tok.hub_name else call
         load = (
             f"import subwordlab as swl\ntok = swl.load_tokenizer({source!r})\n"
             f"# Or, with the plain library:\nimport {module}\n"

@@ -10,7 +10,6 @@ import tokenizers
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 import subwordlab as swl
-from subwordlab.tokenizer import model_of
 from subwordlab.views.javascript import for_javascript
 from support import ROOT, data_of, export
 
@@ -36,7 +35,7 @@ CODE = [
 
 
 def portable(tok):
-    return for_javascript(model_of(tok))
+    return for_javascript(tok)
 
 
 def random_texts(count):

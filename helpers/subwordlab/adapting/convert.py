@@ -13,18 +13,20 @@ from typing import Any
 
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 
-from subwordlab.pipeline import SPACE
-from subwordlab.tokenizer import (
+from subwordlab import tokenizer as ours
+from subwordlab.chores.model_files import (
     BYTE,
     CONTROL,
     NORMAL,
-    SPACE_MARKING,
     UNKNOWN,
     USER_DEFINED,
     Message,
-    SentencePieceModel,
     decoding_steps,
     normalizer_for,
+)
+from subwordlab.pipeline import SPACE
+from subwordlab.tokenizer import (
+    SPACE_MARKING,
     steps_of,
 )
 
@@ -79,7 +81,7 @@ def open_to_tokens(tokenizer: Tokenizer) -> Tokenizer:
 _NO_CHARACTER = "\U0010ffff"
 
 
-def convert(source: SentencePieceModel) -> Tokenizer:
+def convert(source: ours.Tokenizer) -> Tokenizer:
     """Return the counterpart of a SentencePiece model."""
     model, algorithm, processor = source.file, source.algorithm, source.native
     symbols = _of_kind(model, USER_DEFINED)
@@ -162,7 +164,7 @@ def _unigram(
     return models.Unigram(vocabulary, unk_id, model.trainer_spec.byte_fallback)
 
 
-def _bpe(source: SentencePieceModel, *, whole_pieces: bool) -> models.BPE:
+def _bpe(source: ours.Tokenizer, *, whole_pieces: bool) -> models.BPE:
     """The word and character models are the case of no merges at all."""
     model = source.file
     return models.BPE(
@@ -175,7 +177,7 @@ def _bpe(source: SentencePieceModel, *, whole_pieces: bool) -> models.BPE:
     )
 
 
-def _normalizer(source: SentencePieceModel) -> normalizers.Sequence:
+def _normalizer(source: ours.Tokenizer) -> normalizers.Sequence:
     if source.rules:  # Hugging Face reads a compiled table by graphemes, and loses marks
         return normalizer_for(source.rules)
     spec = source.file.normalizer_spec

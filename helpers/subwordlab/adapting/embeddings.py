@@ -6,7 +6,7 @@ from subwordlab.adapting.load import as_tokenizer
 from subwordlab.chores.notes import LabError, import_extra, warn
 from subwordlab.chores.workspace import StrPath
 from subwordlab.pipeline import SPACE
-from subwordlab.tokenizer import Tokenizer, model_of
+from subwordlab.tokenizer import Tokenizer
 
 Model = TypeVar("Model")
 
@@ -51,7 +51,7 @@ def grow_embeddings(
 
 def _old_pieces(old: Tokenizer, new: Tokenizer) -> dict[int, list[int]]:
     """Undo the new merges. What no merge made, such as a new letter, the old tokenizer spells."""
-    halves = {left + right: (left, right) for left, right in model_of(new).ranks}
+    halves = {left + right: (left, right) for left, right in new.ranks}
     spelling = {piece: [i] for i, piece in enumerate(old.vocab)}
     for piece in new.vocab[old.vocab_size :]:
         if piece in halves and all(half in spelling for half in halves[piece]):

@@ -15,10 +15,8 @@ from subwordlab.tokenizer import (
     BYTE_LETTERS,
     CONFIG,
     GPT2_PATTERN,
-    WHISPER,
-    Model,
-    SentencePieceModel,
     Settings,
+    Tokenizer,
     steps_of,
 )
 
@@ -26,28 +24,30 @@ if TYPE_CHECKING:
     from tiktoken import Encoding
     from transformers import PreTrainedTokenizerFast
 
+WHISPER = "<|startoftranscript|>"  # only that family has this token
 
-def tiktoken_encoding(model: Model, name: str) -> "Encoding":
+
+def tiktoken_encoding(model: Tokenizer) -> "Encoding":
     """Return the model as tiktoken's own type."""
-    ranks, settings = _as_tiktoken(model, name)
+    ranks, settings = _as_tiktoken(model)
     encoding = import_extra("tiktoken", "models", "to_tiktoken").Encoding
     return encoding(mergeable_ranks=ranks, **settings)
 
 
-def tiktoken_files(model: Model, name: str) -> dict[str, bytes]:
+def tiktoken_files(model: Tokenizer) -> dict[str, bytes]:
     """Return the ranks as tiktoken's loader reads them, and `Encoding`'s other arguments."""
-    ranks, settings = _as_tiktoken(model, name)
+    ranks, settings = _as_tiktoken(model)
     return {
         "encoding.json": f"{json.dumps(settings, indent=2)}\n".encode(),
         "ranks.tiktoken": b"".join(b"%s %d\n" % (b64encode(p), rank) for p, rank in ranks.items()),
     }
 
 
-def _as_tiktoken(model: Model, name: str) -> tuple[dict[bytes, int], dict[str, Any]]:
+def _as_tiktoken(model: Tokenizer) -> tuple[dict[bytes, int], dict[str, Any]]:
     def refuse_if(fault: object, cause: str) -> None:
         if fault:
             raise LabError(
-                f"tiktoken cannot hold {name}: {cause}. "
+                f"tiktoken cannot hold {model.name}: {cause}. "
                 "Export it for transformers, or train a plain byte_bpe_huggingface."
             )
 
@@ -68,12 +68,12 @@ def _as_tiktoken(model: Model, name: str) -> tuple[dict[bytes, int], dict[str, A
     refuse_if(set(added.values()) - model.special_ids, "it has added tokens that are not special")
     if forms:
         warn(
-            f"tiktoken does not normalise. For {name}'s ids, "
+            f"tiktoken does not normalise. For {model.name}'s ids, "
             f"give it unicodedata.normalize({forms[0]!r}, text)."
         )
     pieces = spec["model"]["vocab"] if spec["model"].get("ignore_merges") else model.ordinary
     ranks = {model.token_bytes(i): i for piece, i in pieces.items() if piece not in added}
-    return ranks, {"name": name, "pat_str": patterns[0], "special_tokens": added}
+    return ranks, {"name": model.name, "pat_str": patterns[0], "special_tokens": added}
 
 
 # Hand a tokenizer to transformers: as an object, or as a folder that `AutoTokenizer` opens.
@@ -98,18 +98,18 @@ _OTHER_ROLES = {
 }
 
 
-def transformers_tokenizer(model: Model, name: str, chat: str | None) -> "PreTrainedTokenizerFast":
+def transformers_tokenizer(model: Tokenizer, chat: str | None) -> "PreTrainedTokenizerFast":
     """Return the model as transformers' own type."""
     auto = import_extra("transformers", "models", "to_transformers").AutoTokenizer
     with tempfile.TemporaryDirectory() as folder:
-        write_folder(Path(folder), "export", transformers_files(model, name, chat))
+        write_folder(Path(folder), "export", transformers_files(model, chat))
         return auto.from_pretrained(folder)
 
 
-def transformers_files(model: Model, name: str, chat: str | None = None) -> dict[str, bytes]:
+def transformers_files(model: Tokenizer, chat: str | None = None) -> dict[str, bytes]:
     """Return the files that `AutoTokenizer` opens."""
-    markers = _markers(model, name, chat)
-    description = _as_huggingface(model, name, markers).to_str(pretty=True)
+    markers = _markers(model, chat)
+    description = _as_huggingface(model, markers).to_str(pretty=True)
     config = _class_of(model, json.loads(description)) | _settings(model, markers)
     return {
         CONFIG: f"{json.dumps(config, indent=2, ensure_ascii=False)}\n".encode(),
@@ -117,7 +117,7 @@ def transformers_files(model: Model, name: str, chat: str | None = None) -> dict
     }
 
 
-def _class_of(model: Model, spec: dict[str, Any]) -> Settings:
+def _class_of(model: Tokenizer, spec: dict[str, Any]) -> Settings:
     """Name a family's own class, for options such as `add_prefix_space` and Whisper's `language`.
 
     Such a class builds GPT-2's pipeline anew, so any other pipeline needs the general class.
@@ -136,7 +136,7 @@ def _class_of(model: Model, spec: dict[str, Any]) -> Settings:
     }
 
 
-def _markers(model: Model, name: str, chat: str | None) -> list[str]:
+def _markers(model: Tokenizer, chat: str | None) -> list[str]:
     """Return a chat template's markers, and say what taking it changes."""
     if chat is None:
         return []
@@ -144,16 +144,16 @@ def _markers(model: Model, name: str, chat: str | None) -> list[str]:
         raise LabError(f"There is no chat template {chat!r}. Give 'chatml', or leave it out.")
     if new := [marker for marker in _CHATML_MARKERS if marker not in model.vocab]:
         warn(
-            f"Adding {' and '.join(new)} to {name}, "
+            f"Adding {' and '.join(new)} to {model.name}, "
             f"so a model needs {len(model.vocab) + len(new):,} rows of embeddings."
         )
     if (model.settings or {}).get("chat_template") not in (None, _CHATML):
-        warn(f"Replacing the chat template that {name} came with.")
+        warn(f"Replacing the chat template that {model.name} came with.")
     return _CHATML_MARKERS
 
 
-def _as_huggingface(model: Model, name: str, markers: list[str]) -> tokenizers.Tokenizer:
-    native = convert(model) if isinstance(model, SentencePieceModel) else model.native
+def _as_huggingface(model: Tokenizer, markers: list[str]) -> tokenizers.Tokenizer:
+    native = convert(model) if model.library == "spm" else model.native
     copy = tokenizers.Tokenizer.from_str(native.to_str())
     copy.add_special_tokens(markers)
     if model.rules or native is not model.native:  # a published tokenizer.json stays as it is
@@ -162,13 +162,13 @@ def _as_huggingface(model: Model, name: str, markers: list[str]) -> tokenizers.T
     for text in _PROBES:
         if copy.encode(text, add_special_tokens=False).ids != model.encode(text):
             raise LabError(
-                f"Cannot export {name}: a tokenizer.json would give other ids than it "
+                f"Cannot export {model.name}: a tokenizer.json would give other ids than it "
                 f"does for {text!r}. Export a BPE or Unigram model made by subwordlab train."
             )
     return copy
 
 
-def _settings(model: Model, markers: list[str]) -> Settings:
+def _settings(model: Tokenizer, markers: list[str]) -> Settings:
     """Return what the model came with, and for the rest what keeps our ids and our text."""
     roles = {f"{role}_token": i for role, i in model.roles.items()}
     others = [model.vocab[i] for i in sorted(model.special_ids) if i not in roles.values()]

@@ -28,7 +28,7 @@ from subwordlab.reading.files import Corpus, as_sources
 from subwordlab.reading.named import starter_sentences
 from subwordlab.reading.options import READING_OPTIONS
 from subwordlab.scale.groups import is_of_script, main_script
-from subwordlab.tokenizer import Tokenizer, model_of, with_settings
+from subwordlab.tokenizer import Tokenizer
 from subwordlab.training import holding_out, kept_in_workspace, name_of, require_corpus, spooled
 
 _OPTIONS = (*READING_OPTIONS, "group_by")
@@ -59,7 +59,7 @@ def extend(
     name = plain_name(f"{old.name.rpartition('/')[2]}_{name_of(places)}")
     folder = Path(out or workspace() / "tokenizers" / name).expanduser()
     check_folder(folder, "extension", old.path)
-    reading.setdefault("whole_files", model_of(old).byte_level)
+    reading.setdefault("whole_files", old.byte_level)
     config = TrainConfig(corpus=places, name=name, out=folder, method="stock", **reading)
     with spooled(config, None if sources else corpus, watch=True, base=old) as read:
         rest = holding_out(read)
@@ -70,7 +70,7 @@ def extend(
         facts |= kept_in_workspace(rest)
         remember(rest.shards, rest.held.documents)
         growth = grow(old, rest.shards, int(new_tokens), config.seed, read.work)
-    new = with_settings(growth.native, name, None, model_of(old).settings)
+    new = Tokenizer(growth.native, name=name, settings=old.settings)
     if not (added := new.vocab_size - old.vocab_size):
         raise LabError(f"The corpus gives {old.name} no new token. Give more text.")
     if added < new_tokens:
@@ -79,7 +79,7 @@ def extend(
     texts |= _general_texts(growth.script if growth.script_is_new else "", facts["trained"])
     record = {
         "format": FORMAT,
-        "base": model_of(old).hub_name or old.name,
+        "base": old.hub_name or old.name,
         "vocab_size": {"base": old.vocab_size, "asked": int(new_tokens), "added": added},
         **{key: value for key, value in vars(growth).items() if key != "native"},
         "settings": read.config.model_dump(mode="json", include=set(_OPTIONS))
@@ -88,7 +88,7 @@ def extend(
         "comparison": [_compared(old, new, label, own) for label, own in texts.items()],
         "versions": {"subwordlab": __version__, "tokenizers": version("tokenizers")},
     }
-    files = transformers_files(model_of(new), name)
+    files = transformers_files(new)
     record["sha256"] = hashlib.sha256(files["tokenizer.json"]).hexdigest()
     content = f"{json.dumps(record, indent=2, ensure_ascii=False)}\n".encode()
     write_folder(folder, "extension", {EXTENSION_RECORD: content} | files)

@@ -14,6 +14,7 @@ import tokenizers
 from tokenizers import Regex, Tokenizer, pre_tokenizers
 
 from subwordlab.adapting.convert import convert
+from subwordlab.adapting.export import WHISPER
 from subwordlab.chores.notes import LabError, warn
 from subwordlab.chores.processes import LONGEST_CHUNK
 from subwordlab.pipeline import SPACE, TextRules, chunk_pattern
@@ -27,7 +28,7 @@ from subwordlab.scale.fast import (
     spelt,
 )
 from subwordlab.scale.groups import is_of_script, main_script
-from subwordlab.tokenizer import BYTE_LETTERS, GPT2_PATTERN, WHISPER, model_of, steps_of
+from subwordlab.tokenizer import BYTE_LETTERS, GPT2_PATTERN, steps_of
 from subwordlab.tokenizer import Tokenizer as Tokenizer_tokenizer
 from subwordlab.trainers import Merge, cut_by, further_merges
 
@@ -86,14 +87,13 @@ class Growth:
 
 def check_base(base: Tokenizer_tokenizer) -> None:
     """Refuse a tokenizer whose training we cannot go on with."""
-    model = model_of(base)
     if base.algorithm != "bpe":
         cause = f"it is a {base.algorithm} model, which has no merges to go on from"
-    elif model.word_prefix or model.word_suffix:
-        cause = f"its pieces carry the affix {model.word_prefix or model.word_suffix}"
-    elif model.byte_level and set(BYTE_LETTERS[0x80:0xC0]) - model.ordinary.keys():
+    elif base.word_prefix or base.word_suffix:
+        cause = f"its pieces carry the affix {base.word_prefix or base.word_suffix}"
+    elif base.byte_level and set(BYTE_LETTERS[0x80:0xC0]) - base.ordinary.keys():
         cause = "it lacks some bytes, so it drops characters that it has not seen"
-    elif not (model.byte_level or model.rules):
+    elif not (base.byte_level or base.rules):
         cause = "it is a BPE of characters with a text pipeline other than subwordlab's"
     else:
         return
@@ -152,16 +152,15 @@ def _shared_signs(
 
 def _starting_point(base: Tokenizer_tokenizer) -> tuple[tokenizers.Tokenizer, TextRules | None]:
     """Return the base as Hugging Face's type, and its rules unless it is byte-level."""
-    model = model_of(base)
-    if model.byte_level or not model.rules:
+    if base.byte_level or not base.rules:
         return base.native, None
     reserved = base.special_ids | base.byte_ids
-    symbols = [p for i, p in enumerate(base.vocab) if i not in reserved and p not in model.ordinary]
+    symbols = [p for i, p in enumerate(base.vocab) if i not in reserved and p not in base.ordinary]
     native = base.native
     if base.library == "spm":
-        native = convert(model)  # type: ignore[arg-type]
+        native = convert(base)
         native.pre_tokenizer = pre_tokenizers.Split(Regex(chunk_pattern(symbols)), "isolated")
-    return native, replace(model.rules, symbols=tuple(symbols))
+    return native, replace(base.rules, symbols=tuple(symbols))
 
 
 def _is_new(base: Tokenizer_tokenizer, own: str) -> bool:
@@ -179,7 +178,7 @@ def _mended(
     if not (mark and cuts(native, word := letter + mark + letter)):
         return native, False
     fault = f"The split pattern of {base.name} cuts {script} words at their marks"
-    if WHISPER in base.vocab or (model_of(base).settings or {}).get("add_prefix_space"):
+    if WHISPER in base.vocab or (base.settings or {}).get("add_prefix_space"):
         warn(f"{fault}. It stays: the base needs its own class in transformers, which has it.")
         return native, False
     if cuts(mended := keeping_marks(native, script), word):

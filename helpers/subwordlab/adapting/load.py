@@ -17,10 +17,8 @@ from subwordlab.tokenizer import (
     MORE_TEMPLATES,
     SETTINGS_FILES,
     Tokenizer,
-    model_of,
     parse_json_model,
     settings_in,
-    with_settings,
 )
 
 _MAIN = "tokenizer.json"
@@ -65,7 +63,7 @@ def load_tokenizer(path_or_hub_name: StrPath) -> Tokenizer:
     if not hub_name or path.suffix.lower() in (".json", ".model"):
         raise LabError(f"There is no file or folder {given}. Check the path, or train a model.")
     tokenizer = _open(_download(given), given)
-    model_of(tokenizer).hub_name = given
+    tokenizer.hub_name = given
     return tokenizer
 
 
@@ -128,8 +126,8 @@ def _open(path: Path, name: str) -> Tokenizer:
             "Give a tokenizer .json or a SentencePiece .model, or train it again."
         ) from error
     settings = settings_in(path.parent) if path.name == _MAIN else None
-    tokenizer = with_settings(native, name, path, settings)
-    model_of(tokenizer).sha256 = hashlib.sha256(content).hexdigest()
+    tokenizer = Tokenizer(native, name=name, path=path, settings=settings)
+    tokenizer.sha256 = hashlib.sha256(content).hexdigest()
     return tokenizer
 
 

@@ -26,7 +26,7 @@ from subwordlab.chores.workspace import (
     writing_to,
 )
 from subwordlab.pipeline import ALL_VARIANTS
-from subwordlab.tokenizer import Tokenizer, model_of
+from subwordlab.tokenizer import Tokenizer
 
 FORMAT = 1
 EXTENSION_RECORD = "extension.json"
@@ -177,7 +177,7 @@ def load_records(run_dir: StrPath) -> dict[str, Record]:
 
 def record_of(tokenizer: Tokenizer) -> Record:
     """Return the record of a run's model or of an extension, and for any other model {}."""
-    digest, folder = model_of(tokenizer).sha256, (tokenizer.path or Path()).parent
+    digest, folder = tokenizer.sha256, (tokenizer.path or Path()).parent
     with suppress(LabError, ValueError):
         if kind_of(folder) == "extension":
             record = json.loads(read_file(folder / EXTENSION_RECORD))

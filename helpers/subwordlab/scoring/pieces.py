@@ -17,7 +17,7 @@ from subwordlab.chores.notes import LabError, warn
 from subwordlab.chores.workspace import StrPath, read_file, shipped
 from subwordlab.scoring.inputs import Tokenizers, named_tokenizers, note_sizes
 from subwordlab.scoring.loss import blank_ids, cuts, encoded
-from subwordlab.tokenizer import Tokenizer, model_of
+from subwordlab.tokenizer import Tokenizer
 
 MIXED, DIGITS, SIGNS, BYTES, SPECIAL = NOT_SCRIPTS = (
     "Mixed scripts",
@@ -56,7 +56,7 @@ def vocabulary_scripts(tokenizers: Tokenizers) -> pd.DataFrame:
 
 def _learnt_pieces(tok: Tokenizer) -> set[bytes]:
     # WordPiece marks the pieces that go on with a word; the others mark the ones that begin it.
-    unmarked = tok.algorithm in ("wordpiece", "word") and not model_of(tok).adds_space
+    unmarked = tok.algorithm in ("wordpiece", "word") and not tok.adds_space
     left_out = tok.special_ids | tok.byte_ids
     pieces = set()
     for token_id, piece in enumerate(tok.vocab):
@@ -68,7 +68,7 @@ def _learnt_pieces(tok: Tokenizer) -> set[bytes]:
 
 def _groups(tok: Tokenizer) -> list[str]:
     reserved = dict.fromkeys(tok.byte_ids, BYTES) | dict.fromkeys(tok.special_ids, SPECIAL)
-    spell = model_of(tok).token_bytes
+    spell = tok.token_bytes
     return [reserved.get(i) or _group_of(spell(i)) for i in range(tok.vocab_size)]
 
 
@@ -176,7 +176,7 @@ def _read(path: Path) -> list[list[str]]:
 
 def _scores(tok: Tokenizer, gold: Gold) -> dict[str, float]:
     # Score a word as it stands inside a sentence. GPT-2 and its kin add no space of their own.
-    lead = "" if model_of(tok).adds_space else " "
+    lead = "" if tok.adds_space else " "
     rows = tok.encode([lead + word for word, _ in gold])
     blanks = blank_ids(tok, chain.from_iterable(rows))
     right = made = wanted = 0

@@ -13,7 +13,7 @@ from subwordlab.chores.notes import in_book, in_notebook, require_text
 from subwordlab.pipeline import SPACE
 from subwordlab.reading.files import Corpus
 from subwordlab.scoring.inputs import Texts, Tokenizers, named_tokenizers
-from subwordlab.tokenizer import Tokenizer, model_of
+from subwordlab.tokenizer import Tokenizer
 from subwordlab.views.javascript import for_javascript
 from subwordlab.views.tokens import (
     Samples,
@@ -158,7 +158,7 @@ def explorer_page(tokenizers: dict[str, Tokenizer], texts: Corpus, text: str | N
     """Return the explorer with its own controls, and the models for the page to encode with."""
     start = _start(tokenizers, texts, text)
     first = tokens_data(tokenizers, start["text"])
-    models = [for_javascript(model_of(tok)) for tok in tokenizers.values()]
+    models = [for_javascript(tok) for tok in tokenizers.values()]
     beyond = [model.get("beyond") for model in models]
     data = {**start, "text": first["text"], "first": first, "beyond": beyond}
     able = [model for model in models if "beyond" not in model]

@@ -6,14 +6,12 @@ from typing import Any
 
 from tokenizers.pre_tokenizers import ByteLevel
 
+from subwordlab.chores.model_files import UNUSED, USER_DEFINED
 from subwordlab.pipeline import ESCAPES, TextRules
 from subwordlab.tokenizer import (
     GPT2_PATTERN,
     SPACE_MARKING,
-    UNUSED,
-    USER_DEFINED,
-    Model,
-    SentencePieceModel,
+    Tokenizer,
     steps_of,
 )
 
@@ -25,7 +23,7 @@ _FOREIGN_SYNTAX = re.compile(
 )
 
 
-def for_javascript(model: Model) -> dict[str, Any]:
+def for_javascript(model: Tokenizer) -> dict[str, Any]:
     """Return the model, or {"beyond": the setting that the page's encoder lacks}."""
     if model.algorithm not in ("bpe", "unigram", "char"):
         return {"beyond": f"a {model.algorithm} model"}
@@ -33,7 +31,7 @@ def for_javascript(model: Model) -> dict[str, Any]:
         own = _byte_level(model)
     elif model.rules is None:
         return {"beyond": "a text pipeline other than subwordlab's or byte-level BPE"}
-    elif isinstance(model, SentencePieceModel):
+    elif model.library == "spm":
         own = _sentencepiece(model, model.rules)
     else:
         own = _huggingface(model)
@@ -52,7 +50,7 @@ def for_javascript(model: Model) -> dict[str, Any]:
     }
 
 
-def _huggingface(model: Model) -> dict[str, Any]:
+def _huggingface(model: Tokenizer) -> dict[str, Any]:
     spec = json.loads(model.native.to_str())
     steps, (cutter, *more_cutters) = steps_of(spec["normalizer"]), steps_of(spec["pre_tokenizer"])
     if cutter["type"] == "Metaspace":  # our export, which marks the spaces in another way
@@ -69,7 +67,7 @@ def _huggingface(model: Model) -> dict[str, Any]:
     return _checked(spec, obstacles, names, [cutter.get("pattern", {}).get("Regex", "")])
 
 
-def _byte_level(model: Model) -> dict[str, Any]:
+def _byte_level(model: Tokenizer) -> dict[str, Any]:
     spec = json.loads(model.native.to_str())
     *cutters, last = steps_of(spec["pre_tokenizer"]) or [{"type": None}]
     patterns = [*map(_pattern_of, cutters), *[GPT2_PATTERN] * last.get("use_regex", False)]
@@ -140,7 +138,7 @@ def _javascript_pattern(pattern: str) -> str:
     return re.sub(r"\\(.)", translated, pattern, flags=re.DOTALL)
 
 
-def _sentencepiece(model: SentencePieceModel, rules: TextRules) -> dict[str, Any]:
+def _sentencepiece(model: Tokenizer, rules: TextRules) -> dict[str, Any]:
     if any(piece.type in (USER_DEFINED, UNUSED) for piece in model.file.pieces):
         return {"beyond": "SentencePiece's user-defined or unused pieces"}
     steps = ["NFKC"] * (rules.form == "NFKC") + ["Lowercase"] * rules.lowercase

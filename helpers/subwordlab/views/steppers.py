@@ -12,7 +12,7 @@ import regex
 
 from subwordlab.chores.notes import LabError, require_count, require_text
 from subwordlab.pipeline import CHUNK_PATTERN, SPACE
-from subwordlab.tokenizer import Tokenizer, model_of
+from subwordlab.tokenizer import Tokenizer
 from subwordlab.views.javascript import for_javascript
 from subwordlab.views.view import View, shorten
 
@@ -209,13 +209,13 @@ def _of_tokenizer(tok: Tokenizer, text: str) -> dict[str, Any]:
             f"{tok.name} is a {tok.algorithm} model, which has no lattice. "
             "Give a Unigram tokenizer, or see BPE at work with merge_stepper."
         )
-    model = for_javascript(model_of(tok))
+    model = for_javascript(tok)
     if "beyond" not in model:
         return {"model": model}
     # Let the library prepare this one text, and send only the pieces that occur in it.
     reserved = tok.special_ids | tok.byte_ids
     table = {tok.vocab[i]: score for i, score in enumerate(tok.scores) if i not in reserved}
-    chunks = model_of(tok).chunks(text)
+    chunks = tok.chunks(text)
     return {
         "scores": [item for item in table.items() if any(item[0] in chunk for chunk in chunks)],
         "unknown": min(table.values()) - _UNKNOWN_PENALTY,
