@@ -13,7 +13,7 @@ from itertools import count, product
 from pathlib import Path
 
 import subwordlab as swl
-from subwordlab.course.exercises import by_lab
+from subwordlab.course.content import by_lab
 from subwordlab.course.judge import expected_for, judge
 from support import printed
 

@@ -7,6 +7,7 @@ lists the digests of every cell that the course has had.
 import hashlib
 import os
 import re
+import sysconfig
 from collections.abc import Mapping
 from contextlib import suppress
 from copy import deepcopy
@@ -34,7 +35,7 @@ from subwordlab.chores.workspace import (
     workspace,
     write_text,
 )
-from subwordlab.course.notebooks import (
+from subwordlab.course.content import (
     START_PAGE,
     checked_names,
     lab_holding,
@@ -42,8 +43,7 @@ from subwordlab.course.notebooks import (
     read_notebook,
     tagged,
 )
-from subwordlab.course.record import read_record
-from subwordlab_tools.book.kernels import search_path
+from subwordlab.course.feedback import read_record
 from subwordlab_tools.links import layout, local_again, manual, moved, published_at, without_button
 
 LEDGER = "editions.txt"
@@ -385,7 +385,7 @@ def open_labs(root: Path, labs: Path, *, port: int | None, browser: bool) -> Non
 
     # A kernel starts in its notebook's folder, and must keep to a workspace that is in this one.
     os.environ["SUBWORDLAB_HOME"] = str(workspace(root))
-    os.environ["PATH"] = search_path()
+    os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.getenv("PATH", os.defpath)
     # Our defaults there open the manual typeset, not in an editor, and ask nothing about news.
     settings = [os.environ.get("JUPYTER_CONFIG_PATH"), str(Path(__file__).with_name("jupyter"))]
     os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, settings))

@@ -18,8 +18,7 @@ from pathlib import Path
 
 import nbformat
 
-from subwordlab.course.checking import solution_source
-from subwordlab.course.exercises import find
+from subwordlab.course.content import find, solution_source
 
 ROOT = Path(__file__).resolve().parents[2]
 

@@ -10,13 +10,12 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
+from subwordlab.course.checks.bpe import count_pairs, merge_pair
 
 import subwordlab as swl
-from subwordlab.course import checking as _check
-from subwordlab.course.compare import difference, equal
-from subwordlab.course.exercises import by_lab, find
-from subwordlab.course.exercises._bpe import count_pairs, merge_pair
-from subwordlab.course.judge import judge
+from subwordlab.course import feedback as _check
+from subwordlab.course.content import by_lab, find
+from subwordlab.course.judge import difference, equal, judge
 
 needs_timer = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="Windows has no timer")
 

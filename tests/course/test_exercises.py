@@ -10,7 +10,7 @@ import pytest
 
 import subwordlab as swl
 from lab_form import LABS, number_of
-from subwordlab.course.exercises import by_lab
+from subwordlab.course.content import by_lab
 from support import printed
 
 NOTEBOOKS = {number_of(path): path for path in LABS}

@@ -7,20 +7,20 @@ import nbformat
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tokenizers import Tokenizer, models
-
-from subwordlab.course.exercises import _references as references
-from subwordlab.course.exercises._bpe import bpe_encode, train_bpe, train_bpe_fast, wordpiece_encode
-from subwordlab.course.exercises._toy import TOY
-from subwordlab.course.exercises._unigram import (
+from subwordlab.course.checks import references
+from subwordlab.course.checks.bpe import bpe_encode, train_bpe, train_bpe_fast, wordpiece_encode
+from subwordlab.course.checks.lab03 import pre_tokenize
+from subwordlab.course.checks.lab05 import same_pieces
+from subwordlab.course.checks.toy import TOY
+from subwordlab.course.checks.unigram import (
     backward_sums,
     best_prefix_scores,
     expected_counts,
     forward_sums,
     viterbi,
 )
-from subwordlab.course.exercises.lab03 import pre_tokenize
-from subwordlab.course.exercises.lab05 import same_pieces
+from tokenizers import Tokenizer, models
+
 from support import ROOT
 
 # Few letters give many ties and overlaps.

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from subwordlab.course.checks.gpt import GPTTokenizer, split_unfinished, stand_in_bytes
+from subwordlab.course.checks.gpt_judges import judges, parts_of
 from tokenizers import Tokenizer
 
 import subwordlab as swl
-from subwordlab.course.exercises._gpt import GPTTokenizer, split_unfinished, stand_in_bytes
-from subwordlab.course.exercises._gpt_judges import judges, parts_of
 from support import PYTHON, printed
 
 # As the lab quotes it, which is not how the helper spells it.

@@ -15,8 +15,8 @@ import psutil
 import pytest
 
 import subwordlab as swl
-from subwordlab.course.notebooks import predictions, read_notebook
-from subwordlab.course.record import questions_of, saved_answers
+from subwordlab.course.content import predictions, questions_of, read_notebook
+from subwordlab.course.feedback import saved_answers
 from support import need, printed
 
 PATIENCE = 180_000

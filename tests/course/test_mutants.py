@@ -6,7 +6,7 @@ import random
 import pytest
 
 from mutants import Trial, harmless, mutants_of
-from subwordlab.course.exercises import by_lab, find
+from subwordlab.course.content import by_lab, find
 
 SAMPLE = 8  # of each exercise's mutants, except in a full run
 EXERCISES = [(lab, exercise) for lab, exercises in by_lab().items() for exercise in exercises]

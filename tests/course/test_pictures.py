@@ -9,7 +9,7 @@ import subwordlab as swl
 from lab_form import LABS, read, tagged
 from support import ROOT
 
-NAMES = sorted(path.stem for path in ROOT.glob("helpers/subwordlab/course/pictures/*.svg"))
+NAMES = sorted(path.stem for path in ROOT.glob("labs/pictures/*.svg"))
 every_picture = pytest.mark.parametrize("name", NAMES)
 LABELS = """labels => labels.map(label => ({
     text: label.textContent,

@@ -7,9 +7,7 @@ import sys
 import pytest
 
 import subwordlab as swl
-from subwordlab.course.exercises import by_lab, find
-from subwordlab.course.notebooks import labs
-from subwordlab.course.record import questions_of
+from subwordlab.course.content import by_lab, find, labs, questions_of
 from support import printed
 
 # As format 1 was first written. Every later release must read it.
@@ -85,7 +83,7 @@ def test_the_end_of_the_course_leads_back_to_what_was_skipped(workspace):
 
 def test_two_kernels_lose_nothing(workspace):
     code = (
-        "import sys, subwordlab as swl\nfrom subwordlab.course.exercises import find\n"
+        "import sys, subwordlab as swl\nfrom subwordlab.course.content import find\n"
         "for _ in range(200): swl.check(sys.argv[1], find(sys.argv[1]).solution)"
     )
     kernels = [

@@ -8,8 +8,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 import subwordlab as swl
 from lab_form import LABS, number_of, read
-from subwordlab.course.notebooks import predictions
-from subwordlab.course.record import questions_of
+from subwordlab.course.content import predictions, questions_of
 from support import printed
 
 NUMBERS = [number_of(path) for path in LABS]

@@ -14,7 +14,7 @@ import nbformat
 
 import subwordlab as swl
 from lab_form import prose, read
-from subwordlab.course.notebooks import labs
+from subwordlab.course.content import labs
 from subwordlab_tools.cli import main
 from subwordlab_tools.copies import left_off
 from support import ROOT

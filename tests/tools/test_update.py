@@ -8,9 +8,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from subwordlab.course.checking import solution_source
-from subwordlab.course.exercises import find
-from subwordlab.course.notebooks import checked_names, tagged
+from subwordlab.course.content import checked_names, find, solution_source, tagged
 from subwordlab_tools.cli import main
 from support import ROOT
 

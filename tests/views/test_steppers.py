@@ -9,16 +9,16 @@ from itertools import pairwise
 
 import pytest
 import regex
-from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
-
-import subwordlab as swl
-from subwordlab.course.exercises._unigram import (
+from subwordlab.course.checks.unigram import (
     expected_counts,
     forward_sums,
     log_probability,
     prune,
     viterbi,
 )
+from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
+
+import subwordlab as swl
 from subwordlab.pipeline import CHUNK_PATTERN
 from subwordlab.views.view import asset
 from support import data_of

@@ -1,10 +1,13 @@
 """The course's exercises, quizzes and drawings, and a student's progress through them."""
 
-from subwordlab.course.cards import picture
-from subwordlab.course.checking import check, hint, solution
+from subwordlab.chores.workspace import shipped
 from subwordlab.course.colab import set_up_colab
-from subwordlab.course.exercises import Exercise, Mistake
-from subwordlab.course.record import progress, quiz
+from subwordlab.course.feedback import check, hint, picture, progress, quiz, solution
+from subwordlab.course.judge import Exercise, Mistake
+
+# The exercises lie beside the notebooks. With this line labs/checks/lab04.py is the module
+# subwordlab.course.checks.lab04, in a clone and in a wheel, whatever the current folder holds.
+__path__.append(str(shipped("labs")))
 
 __all__ = [
     "Exercise",

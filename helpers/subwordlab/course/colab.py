@@ -43,7 +43,7 @@ def set_up_colab(*, drive: bool = False) -> None:
 def _bring_manual() -> None:
     """Put the manual in the Files pane, unless the labs link to it on GitHub."""
     # These need packages that may have been installed only just now.
-    from subwordlab.course.notebooks import read_notebook
+    from subwordlab.course.content import read_notebook
     from subwordlab_tools.copies import add_missing
     from subwordlab_tools.links import manual, published_at
 

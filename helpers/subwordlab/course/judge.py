@@ -1,23 +1,168 @@
-"""Stopping an answer that runs for too long."""
+"""What an exercise is, and how an answer to it is judged."""
 
 import copy
 import dis
 import inspect
 import io
+import math
 import signal
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
 from functools import partial
+from numbers import Real
 from types import FrameType
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from subwordlab.course.cards import Verdict
-from subwordlab.course.compare import brief, difference, equal
-from subwordlab.course.exercises import Exercise, Function
+WIDTH = 300
+
+
+def _plain(value: Any) -> Any:
+    """Turn an array, a tensor or a NumPy number into Python's own types."""
+    return value.tolist() if hasattr(value, "tolist") and not hasattr(value, "index") else value
+
+
+def equal(got: Any, expected: Any) -> bool:
+    """Compare by content: a list may stand for a tuple, and floats may differ by rounding."""
+    got, expected = _plain(got), _plain(expected)
+    if isinstance(expected, float):
+        if isinstance(got, int) and got.bit_length() > 1000:  # too large for a float
+            return False
+        return isinstance(got, Real) and (
+            math.isclose(got, expected, rel_tol=1e-6, abs_tol=1e-12)
+            or (math.isnan(got) and math.isnan(expected))
+        )
+    if isinstance(expected, Mapping):
+        return (
+            isinstance(got, Mapping)
+            and got.keys() == expected.keys()
+            and all(equal(got[key], expected[key]) for key in expected)
+        )
+    if isinstance(expected, list | tuple):
+        return (
+            isinstance(got, list | tuple)
+            and len(got) == len(expected)
+            and all(map(equal, got, expected))
+        )
+    if hasattr(expected, "equals"):  # pandas
+        return bool(expected.equals(got))
+    return (got == expected) is True
+
+
+def brief(value: Any) -> str:
+    """Return a value's `repr`, cut to a few lines' length."""
+    if callable(value) and hasattr(value, "__name__"):
+        return str(value.__name__)
+    text = repr(dict(value) if isinstance(value, Mapping) else value)
+    if len(text) <= WIDTH:
+        return text
+    size = f" ({len(value):,} in all)" if isinstance(value, str | list | tuple | dict | set) else ""
+    return f"{text[:WIDTH]} …{size}"
+
+
+def difference(got: Any, expected: Any) -> str:
+    """Point at the first difference, where the eye would not find it. Otherwise return ''."""
+    shown = brief(got), brief(expected)
+    if shown[0] != shown[1] and len({unicodedata.normalize("NFC", text) for text in shown}) == 1:
+        return f"They look alike, but the code points differ: {shown[0]!a} and {shown[1]!a}."
+    if max(map(len, shown)) < 60:
+        return ""
+    if isinstance(got, Mapping) and isinstance(expected, Mapping):
+        for key in expected:
+            if key not in got:
+                return f"The key {brief(key)} is missing."
+            if not equal(got[key], expected[key]):
+                return f"At {brief(key)} you have {brief(got[key])}, not {brief(expected[key])}."
+        for key in got:
+            if key not in expected:
+                return f"The key {brief(key)} should not be there."
+    if isinstance(got, list | tuple) and isinstance(expected, list | tuple):
+        for index, (yours, right) in enumerate(zip(got, expected, strict=False)):
+            if not equal(yours, right):
+                return f"At index {index} you have {brief(yours)}, not {brief(right)}."
+        if len(got) != len(expected):
+            return f"Yours has {len(got):,} items, not {len(expected):,}."
+    return ""
+
+
+Function = Callable[..., Any]
+
+
+def call(answer: Function, *arguments: Any) -> Any:
+    """Observe an answer in the usual way: by what it returns."""
+    return answer(*arguments)
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A plausible wrong answer, and what to say to a student who gives it.
+
+    An answer gets the remark if it behaves as `answer` does on every input so far, up to the one
+    that it fails. `when(got, expected)`, if given, recognises the mistake instead, by its symptom.
+    """
+
+    answer: Function
+    remark: str
+    when: Callable[[Any, Any], bool] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exercise:
+    """A function for the student to write, and the means to judge it by its behaviour."""
+
+    name: str
+    # Shown with the imports, constants and functions of its module that it uses.
+    solution: Function
+    # Gives a tuple of arguments for each trial, the simplest first. It runs at each check.
+    cases: Callable[[], Iterable[tuple[Any, ...]]]
+    # From a nudge to nearly the answer.
+    hints: Sequence[str] = ()
+    mistakes: Sequence[Mistake] = ()
+    # observe(answer, *arguments) gives what is compared: use it to drain a generator, to write the
+    # input to a file first, or to sum up a result that has many right forms.
+    observe: Function = call
+    # same(got, expected). The default looks inside containers and forgives rounding.
+    same: Callable[[Any, Any], bool] = equal
+    # Says what is compared, if `observe` makes that something other than the returned value.
+    compared: str = ""
+    # reference(*arguments) gives the expected value, if an outside judge is to and not `solution`.
+    reference: Function | None = None
+    # A call that takes more processor time than this is stopped, with the remark `too_slow`.
+    # On a tiny input it is stopped after three seconds at most.
+    seconds: float = 10
+    too_slow: str = "Look for a loop that never ends, or for work that is done over and over."
+
+
+SIGNS = {"passed": "✓", "failed": "✗", "blank": "○"}
+
+
+WORDS = {"passed": "Passed", "failed": "Not right yet", "blank": "Not done yet"}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`rows` and `difference` quote the student's values. The rest is our prose."""
+
+    status: Literal["passed", "failed", "blank"]
+    name: str
+    summary: str
+    rows: Sequence[tuple[str, str]] = ()
+    difference: str = ""
+    remark: str = ""
+
+    @property
+    def message(self) -> str:
+        return "\n".join(
+            [
+                f"{SIGNS[self.status]} {self.name}: {self.summary}",
+                *(f"    {label:<9} {value}" for label, value in self.rows),
+                *(f"  {note}" for note in (self.difference, self.remark) if note),
+            ]
+        )
 
 
 class TooSlow(BaseException):

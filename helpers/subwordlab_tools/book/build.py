@@ -19,7 +19,7 @@ from nbformat import NotebookNode
 
 from subwordlab.chores.notes import LabError, note, warn
 from subwordlab.chores.workspace import StrPath, write_text, writing_to
-from subwordlab.course.notebooks import read_notebook
+from subwordlab.course.content import read_notebook
 from subwordlab_tools.book.api import MARKER, reference
 from subwordlab_tools.book.kernels import Kernels
 from subwordlab_tools.book.pages import finish, live_notebook, relink

@@ -6,9 +6,7 @@ from html import escape
 import nbformat
 from nbformat import NotebookNode
 
-from subwordlab.course.checking import solution_source
-from subwordlab.course.exercises import find
-from subwordlab.course.notebooks import checked_names, tagged
+from subwordlab.course.content import checked_names, find, solution_source, tagged
 from subwordlab_tools.book.run import NOTE, uncoloured
 
 _REVEAL = re.compile(r"<details>\n<summary>What happened</summary>(.*)</details>", re.DOTALL)

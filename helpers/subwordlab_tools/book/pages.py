@@ -9,7 +9,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from subwordlab.chores.languages import languages_named
-from subwordlab.course.notebooks import START_PAGE
+from subwordlab.course.content import START_PAGE
 from subwordlab_tools.book.cells import for_readers, markdown
 from subwordlab_tools.book.settings import Book
 from subwordlab_tools.links import Link, local_again, rewrite_links, without_button

@@ -80,6 +80,9 @@ def _software() -> str:
         unrelated = {"__pycache__", "_labs"} & {*path.parts} or book in path.parents
         if path.is_file() and not unrelated:
             digest.update(path.read_bytes())
+    for folder in "checks", "pictures", "quizzes":
+        for path in sorted(shipped("labs").glob(f"{folder}/*.*")):
+            digest.update(path.read_bytes())
     digest.update(str(sorted(f"{d.name} {d.version}" for d in metadata.distributions())).encode())
     return digest.hexdigest()
 

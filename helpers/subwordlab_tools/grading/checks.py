@@ -6,10 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from subwordlab.chores.notes import LabError, suggest
-from subwordlab.course.cards import Verdict
-from subwordlab.course.exercises import Exercise, find
-from subwordlab.course.judge import Ask, judge_by
-from subwordlab.course.notebooks import find_lab
+from subwordlab.course.content import find, find_lab
+from subwordlab.course.judge import Ask, Exercise, Verdict, judge_by
 from subwordlab_tools.grading.files import SHEETS
 from subwordlab_tools.grading.inside import decoded, encoded
 from subwordlab_tools.grading.sandbox import Process

@@ -9,9 +9,9 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from subwordlab.chores.notes import LabError, printable
-from subwordlab.course.cards import Verdict
-from subwordlab.course.notebooks import checked_names, labs, predictions, read_notebook
-from subwordlab.course.record import saved_answers
+from subwordlab.course.content import checked_names, labs, predictions, read_notebook
+from subwordlab.course.feedback import saved_answers
+from subwordlab.course.judge import Verdict
 from subwordlab.reading.files import guess_encoding
 
 Sheets = dict[str, list[str]]  # the names of each lab's exercises

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from html import escape
 from posixpath import basename
 
-from subwordlab.course.cards import Verdict, marked
-from subwordlab.course.notebooks import labs
-from subwordlab.course.record import questions_of, right_answers
+from subwordlab.course.content import labs, questions_of, right_answers
+from subwordlab.course.feedback import marked, verdict_card
+from subwordlab.course.judge import Verdict
 from subwordlab_tools.grading.checks import Checks
 from subwordlab_tools.grading.files import SHEETS, File
 
@@ -93,7 +93,9 @@ class Marks:
             yield from (f"<pre>{escape(note)}</pre>" for note in self._notes)
         yield "<h2>The exercises</h2>"
         for _, verdict, points, weight in self._marks:
-            yield verdict.html(_VERDICTS, f"{points:g} of {weight:g}" if weight else "not counted")
+            yield verdict_card(
+                verdict, _VERDICTS, f"{points:g} of {weight:g}" if weight else "not counted"
+            )
         for file in self._files:
             for lab, letters in file.quizzes.items():
                 yield f"<h2>The quiz of lab {lab}</h2><p>{right_answers(lab, letters)} of"

@@ -6,8 +6,8 @@ from functools import partial
 from time import monotonic
 from typing import Any
 
-from subwordlab.course.cards import Verdict
-from subwordlab.course.exercises import Exercise, find
+from subwordlab.course.content import find
+from subwordlab.course.judge import Exercise, Verdict
 from subwordlab_tools.grading.checks import Checks, judge_outside
 from subwordlab_tools.grading.files import File
 from subwordlab_tools.grading.inside import run_statement, with_answer

@@ -56,6 +56,7 @@ def _command(sandbox: str, folder: str) -> list:
     python = [sys.executable, "-c", f"from {decoded.__module__} import serve; serve()"]
     visible: list = [*_SYSTEM.split(), sys.prefix, sys.base_prefix, site.USER_SITE, _PACKAGE]
     visible += _PACKAGE.with_name("subwordlab"), shipped("data"), *shipped("labs").glob("*.ipynb")
+    visible += [shipped("labs") / name for name in ("checks", "quizzes", "pictures")]
     if "bwrap" in sandbox:
         binds = [word for path in visible for word in ("--ro-bind-try", path, path)]
         return [sandbox, *_BUBBLEWRAP.split(), folder, *binds, "--remount-ro", "/", *python]

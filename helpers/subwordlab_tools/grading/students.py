@@ -6,7 +6,7 @@ from re import Pattern
 
 import regex
 
-from subwordlab.course.notebooks import labs
+from subwordlab.course.content import labs
 from subwordlab_tools.grading.files import NO_NOTEBOOK, File
 
 _LABS = "|".join(lab.path.stem.replace("_", "[ _-]") for lab in labs().values())

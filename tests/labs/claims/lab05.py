@@ -3,7 +3,7 @@
 import math
 import re
 
-from subwordlab.course.exercises._unigram import best_prefix_scores, viterbi
+from subwordlab.course.checks.unigram import best_prefix_scores, viterbi
 
 
 def _candidates(scores):

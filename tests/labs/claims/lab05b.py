@@ -4,8 +4,8 @@ import math
 import re
 from itertools import pairwise
 
-from subwordlab.course.exercises._bpe import bpe_encode, train_bpe
-from subwordlab.course.exercises._unigram import backward_sums, forward_sums, viterbi
+from subwordlab.course.checks.bpe import bpe_encode, train_bpe
+from subwordlab.course.checks.unigram import backward_sums, forward_sums, viterbi
 
 
 def _rounded(values):

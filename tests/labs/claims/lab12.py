@@ -6,9 +6,8 @@ from contextlib import redirect_stdout
 from io import StringIO
 
 import regex
-
-from subwordlab.course.exercises._gpt import GPTTokenizer
-from subwordlab.course.exercises._gpt_judges import judges
+from subwordlab.course.checks.gpt import GPTTokenizer
+from subwordlab.course.checks.gpt_judges import judges
 
 
 def _scores(race, *arguments):

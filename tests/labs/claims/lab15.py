@@ -145,7 +145,7 @@ def the_helper_agrees(score, by_helper, weighted, fair):
 
 def byt5_is_the_exercise(byt5, test):
     """For 강 ("river"), one syllable, it gives three ids and then the 1 that ends a text."""
-    from subwordlab.course.exercises.lab15 import byt5_encode
+    from subwordlab.course.checks.lab15 import byt5_encode
 
     assert len(byt5.encode("강")) == 4
     for text in ["강", "Hi", *(texts[0] for texts in test.values())]:

@@ -12,8 +12,7 @@ import pytest
 import subwordlab as swl
 from lab_form import read, tagged
 from lab_runs import lend_wikipedia
-from subwordlab.course.exercises import by_lab
-from subwordlab.course.record import questions_of
+from subwordlab.course.content import by_lab, questions_of
 from support import ROOT, need, run_cli
 
 pytestmark = pytest.mark.skipif(

@@ -6,7 +6,7 @@ import nbformat
 import pytest
 
 from grading import IMPORT, grade, solved, submit
-from subwordlab.course.record import questions_of
+from subwordlab.course.content import questions_of
 from support import ROOT
 
 MARKUP = "<script>document.title = 'ran'</script><img src=x>"

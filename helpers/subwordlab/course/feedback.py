@@ -1,29 +1,187 @@
-"""The record of a student's work: a line of JSON for each verdict and each state of a quiz.
+"""What a student calls, and the cards that answer."""
 
-Lines are only ever added, under a lock. So two kernels lose nothing of each other's, damage costs
-only the lines that it touches, and a release passes by the lines of a later format.
-"""
-
+import io
 import json
 import re
 import secrets
+import sys
 import time
-import tomllib
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from html import escape
 from pathlib import Path
 from string import ascii_lowercase as LETTERS
-from typing import NamedTuple
+from typing import Any
+from xml.etree import ElementTree
 
-from filelock import FileLock
-from nbformat import NotebookNode
+from subwordlab.chores.notes import LabError, in_book, in_notebook, suggest, warn
+from subwordlab.chores.workspace import PROGRESS_FILE, display_path, shipped, workspace
+from subwordlab.course.content import (
+    Lab,
+    Question,
+    find,
+    find_lab,
+    lab_holding,
+    labs,
+    questions_of,
+    right_answers,
+    solution_source,
+)
+from subwordlab.course.judge import SIGNS, WORDS, Verdict, judge
 
-from subwordlab.chores.notes import in_book, in_notebook, warn
-from subwordlab.chores.workspace import PROGRESS_FILE, display_path, workspace
-from subwordlab.course.cards import SIGNS, WORDS, badge, card, grid, marked, show
-from subwordlab.course.notebooks import Lab, find_lab, lab_holding, labs
-from subwordlab.views.view import View, display_widget
+_hints_shown: Counter[str] = Counter()
+
+
+def check(name: str, answer: object) -> None:
+    """Try your function on several inputs, and show how it fared.
+
+    For a wrong answer it shows the first input that fails, what came and what was expected, with
+    a remark if the mistake is a usual one. An error in your code is reported in the same way, and
+    so is what your code printed on that input. A blank function is "not done yet". The
+    verdict is kept for `progress`.
+    """
+    verdict = judge(find(name), answer)
+    show(verdict.message, verdict_card(verdict))
+    record(exercise=name, status=verdict.status)
+
+
+def hint(name: str) -> None:
+    """Show a hint for an exercise. Each further call adds a stronger one."""
+    hints = find(name).hints
+    shown = _hints_shown[name] = min(_hints_shown[name] + 1, len(hints))
+    given = {f"Hint {n} of {len(hints)}": text for n, text in enumerate(hints[:shown], 1)}
+    if shown < len(hints):
+        last = "Run this again for another."
+    else:
+        last = f'That is all of them. swl.solution("{name}") shows an answer.'
+    show(
+        "\n".join([*(f"{label}: {text}" for label, text in given.items()), last]),
+        card(
+            "hint",
+            *(f"<b>{label}.</b> {marked(text)}" for label, text in given.items()),
+            marked(last),
+        ),
+    )
+
+
+def solution(name: str) -> None:
+    """Show a solution to an exercise, as code that you can paste into a cell."""
+    source = solution_source(find(name))
+    if in_notebook():
+        from IPython.display import display
+
+        display({"text/markdown": f"```python\n{source}```", "text/plain": source}, raw=True)
+    else:
+        print(source, end="")
+
+
+MONO = (
+    "font-family: ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace; font-size: 0.92em"
+)
+_LOOKS = {
+    "passed": "border: 1px solid #1f9d55; background: #1f9d551c",
+    "failed": "border: 1px solid #e0532f; border-left-width: 8px; background: #e0532f14",
+    "blank": "border: 1px dashed #8889",
+    "hint": "border-left: 3px solid #2f7bf5; background: #2f7bf514",
+    "plain": "border: 1px solid #8885",
+}
+_BADGES = {
+    "passed": "background: #15773f; color: #fff",
+    "failed": "background: #bb3a18; color: #fff",
+    "blank": "background: #8883",
+}
+
+
+def show(text: str, html: str) -> None:
+    """Display the card, or print the text where there is no page or the caller is collecting it."""
+    if in_notebook() and not isinstance(sys.stdout, io.StringIO):
+        from IPython.display import display
+
+        display({"text/plain": text, "text/html": html}, raw=True)
+    else:
+        print(text)
+
+
+def card(look: str, *paragraphs: str) -> str:
+    """Frame paragraphs of HTML, leaving out the empty ones."""
+    content = "".join(f'<div style="margin: 6px 0">{html}</div>' for html in paragraphs if html)
+    return (
+        f'<div class="swl-card swl-{look} tex2jax_ignore mathjax_ignore" style="{_LOOKS[look]}; '
+        "box-sizing: border-box; max-width: 52rem; margin: 4px 0; padding: 4px 14px; "
+        f'border-radius: 8px; line-height: 1.5; overflow-wrap: anywhere">{content}</div>'
+    )
+
+
+def badge(status: str, words: str = "") -> str:
+    """Return a status as its sign and some words, so that no colour is needed to read it."""
+    style = f"{_BADGES[status]}; padding: 2px 7px; border-radius: 1em; white-space: nowrap"
+    return f'<b style="{style}">{SIGNS[status]}{words and " "}{escape(words)}</b>'
+
+
+def grid(columns: int, cells: list[str]) -> str:
+    """Lay cells of HTML out in rows. Front ends restyle a real table, each in its own way."""
+    style = f"display: grid; grid-template-columns: {'auto ' * (columns - 1)}1fr; gap: 4px 16px"
+    return f'<div style="{style}">{"".join(f"<div>{cell}</div>" for cell in cells)}</div>'
+
+
+def marked(text: str) -> str:
+    """Return our own prose as HTML, with our calls and what is in backticks set as code."""
+    style = f"{MONO}; padding: 1px 4px; border-radius: 4px; background: #8882; color: inherit"
+    code = r"`([^`]+)`|(swl\.\w+\([^()]*\))"
+    return re.sub(code, rf'<code style="{style}">\1\2</code>', escape(text))
+
+
+# How an answer fared, as text and as a card.
+
+
+# The labs' drawings.
+#
+# They travel in the package, because a notebook on Colab has no files beside it. Each is an SVG
+# that goes into the page itself, where `currentColor` gives it the ink of a light or a dark theme.
+
+
+_FOLDER = shipped("labs") / "pictures"
+
+
+@dataclass(frozen=True, repr=False)
+class _Picture:
+    svg: str
+
+    def __repr__(self) -> str:
+        return " ".join(ElementTree.fromstring(self.svg).findtext("{*}desc", "").split())
+
+    def _repr_html_(self) -> str:
+        return f'<div class="swl-picture" style="width: 100%; max-width: 36rem">{self.svg}</div>'
+
+
+def picture(name: str) -> object:
+    """Return one of the labs' drawings. A notebook draws it, and `print` describes it in words."""
+    known = {path.stem: path for path in sorted(_FOLDER.glob("*.svg"))}
+    if not isinstance(name, str) or name not in known:
+        raise LabError(f"There is no picture named {name!r}. {suggest(str(name), known)}")
+    return _Picture(known[name].read_text(encoding="utf-8"))
+
+
+def verdict_card(verdict: Verdict, words: Mapping[str, str] = WORDS, corner: str = "") -> str:
+    """Return the card, with `words` for its badge and the HTML `corner` at its top right."""
+    rest = verdict.summary.removeprefix(f"{WORDS[verdict.status].lower()}.").strip()
+    corner = corner and f'<span style="float: right; margin-left: 1em">{corner}</span>'
+    sign = badge(verdict.status, words[verdict.status])
+    name = f'<b style="margin: 0 8px">{escape(verdict.name)}</b>'
+    cells = []
+    for label, value in verdict.rows:
+        cells.append(f'<span style="opacity: 0.75; white-space: nowrap">{escape(label)}</span>')
+        cells.append(f'<span style="{MONO}; white-space: pre-wrap">{escape(value)}</span>')
+    return card(
+        verdict.status,
+        f"{corner}{sign} {name} {marked(rest[:1].upper() + rest[1:])}",
+        grid(2, cells) if cells else "",
+        escape(verdict.difference),
+        marked(verdict.remark),
+    )
+
 
 FORMAT = 1
 _warn_once = cache(warn)
@@ -41,6 +199,8 @@ class Record:
 
 def record(**facts: str) -> None:
     """Add a line. A failure is told, and stops nothing."""
+    from filelock import FileLock
+
     path = workspace() / PROGRESS_FILE
     line = json.dumps({"format": FORMAT, "time": round(time.time(), 3), **facts})
     try:
@@ -117,22 +277,13 @@ _NO_ERROR = (
 )
 
 
-class Choice(NamedTuple):
-    text: str
-    why: str
-    right: bool = False
-
-
-class Question(NamedTuple):
-    ask: str
-    choices: list[Choice]
-
-
 def quiz(name: str) -> None:
     """Show the quiz of a lab, given its number, such as "04". Every choice explains itself.
 
     In a notebook, your first answer to each question is kept for `progress`, and in the notebook.
     """
+    from subwordlab.views.view import View
+
     questions = questions_of(name)
     live = in_notebook() and not in_book()
     key = f"swl-{secrets.token_hex(8)}" if live else None
@@ -144,27 +295,7 @@ def quiz(name: str) -> None:
         show(repr(view), view._repr_html_())
 
 
-def questions_of(lab: str) -> list[Question]:
-    """Return a lab's questions."""
-    return _read_questions(find_lab(lab).number)
-
-
-@cache
-def _read_questions(number: str) -> list[Question]:
-    path = Path(__file__).with_name("quizzes") / f"lab{number}.toml"
-    return [
-        Question(question["ask"], [Choice(**choice) for choice in question["choices"]])
-        for question in tomllib.loads(path.read_text(encoding="utf-8"))["questions"]
-    ]
-
-
-def right_answers(lab: str, letters: str) -> int:
-    """Count the right ones among answers such as "bc-ad"."""
-    key = (LETTERS[[c.right for c in choices].index(True)] for _, choices in questions_of(lab))
-    return sum(given == right for given, right in zip(letters, key, strict=False))
-
-
-def saved_answers(notebook: NotebookNode) -> dict[str, str]:
+def saved_answers(notebook: Any) -> dict[str, str]:
     """Return, for each quiz that was begun in a notebook, the first answers in its receipt."""
     outputs = json.dumps([cell.get("outputs") for cell in notebook.cells])
     found = _RECEIPT.findall(outputs)
@@ -179,9 +310,11 @@ def _as_text(questions: list[Question]) -> str:
     return "\n".join([*lines, "", "To answer, run the quiz in a notebook."])
 
 
-def _show_and_listen(lab: str, view: View, key: str) -> None:
+def _show_and_listen(lab: str, view: Any, key: str) -> None:
     import ipywidgets
     from IPython.display import display
+
+    from subwordlab.views.view import display_widget
 
     def receipt() -> dict[str, str]:
         letters = re.sub(

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
-from subwordlab.course.exercises import Exercise, Function, Mistake
+from subwordlab.course.judge import Exercise, Function, Mistake
 
 
 def leaked_sentences(train: list[str], heldout: list[str]) -> list[str]:

@@ -2,8 +2,9 @@
 
 from itertools import accumulate, pairwise
 
-from subwordlab.course.exercises import Exercise, Mistake
-from subwordlab.course.exercises._symptoms import ends
+from subwordlab.course.judge import Exercise, Mistake
+
+from .symptoms import ends
 
 
 def glue(tokens: list[str]) -> str:

@@ -4,19 +4,20 @@ import codecs
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from subwordlab.course.exercises import Exercise, Function, Mistake
-from subwordlab.course.exercises._gpt import (
+from subwordlab.course.judge import Exercise, Function, Mistake
+
+from .gpt import (
     GPTTokenizer,
     merge_by_rank,
     split_unfinished,
     stand_in_bytes,
 )
-from subwordlab.course.exercises._gpt_judges import (
+from .gpt_judges import (
     ask_the_class,
     ask_the_library,
     finish_line_cases,
 )
-from subwordlab.course.exercises._gpt_mistakes import MISTAKES
+from .gpt_mistakes import MISTAKES
 
 # Merging by rank
 

@@ -6,19 +6,9 @@ from collections.abc import Iterator, Mapping
 from random import Random
 from typing import Any
 
-from subwordlab.course.compare import equal
-from subwordlab.course.exercises import Exercise, Function, Mistake
-from subwordlab.course.exercises._references import enumerated_counts
-from subwordlab.course.exercises._unigram import (
-    backward_sums,
-    best_prefix_scores,
-    expected_counts,
-    forward_sums,
-    prune,
-    sample_segmentation,
-    viterbi,
-)
-from subwordlab.course.exercises.lab05 import (
+from subwordlab.course.judge import Exercise, Function, Mistake, equal
+
+from .lab05 import (
     LONG_PIECE,
     NO_LIMIT,
     NO_LISTING,
@@ -26,6 +16,16 @@ from subwordlab.course.exercises.lab05 import (
     UPS,
     Probs,
     short_pieces,
+)
+from .references import enumerated_counts
+from .unigram import (
+    backward_sums,
+    best_prefix_scores,
+    expected_counts,
+    forward_sums,
+    prune,
+    sample_segmentation,
+    viterbi,
 )
 
 _UP = {"u": 0.4, "p": 0.4, "up": 0.2}

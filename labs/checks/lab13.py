@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import accumulate
 
-from subwordlab.course.exercises import Exercise, Mistake
+from subwordlab.course.judge import Exercise, Mistake
 
 Tokenize = Callable[[str], list[str]]
 Encode = Callable[[str], list[int]]

@@ -2,7 +2,7 @@
 
 import math
 
-from subwordlab.course.exercises import Exercise, Mistake
+from subwordlab.course.judge import Exercise, Mistake
 
 
 def loss_to_bits_per_byte(loss: float, tokens: int, text: str) -> float:

@@ -8,8 +8,9 @@ from functools import cache
 from itertools import accumulate, pairwise
 from typing import Any
 
-from subwordlab.course.exercises import Exercise, Function, Mistake
-from subwordlab.course.exercises._symptoms import spells_other_text
+from subwordlab.course.judge import Exercise, Function, Mistake
+
+from .symptoms import spells_other_text
 
 
 def covered_characters(text: str, coverage: float) -> set[str]:

@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 import regex
 
-from subwordlab.course.exercises import Mistake
-from subwordlab.course.exercises._gpt import GPTTokenizer
+from subwordlab.course.judge import Mistake
+
+from .gpt import GPTTokenizer
 
 
 class _NeverNormalises(GPTTokenizer):

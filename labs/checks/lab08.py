@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from itertools import product
 
-from subwordlab.course.exercises import Exercise, Mistake
-from subwordlab.course.exercises._symptoms import spells_other_text
+from subwordlab.course.judge import Exercise, Mistake
+
+from .symptoms import spells_other_text
 
 
 def ascii_digits(text: str) -> str:

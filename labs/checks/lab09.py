@@ -10,7 +10,7 @@ from operator import length_hint
 from typing import Any, BinaryIO
 from weakref import WeakSet
 
-from subwordlab.course.exercises import Exercise, Function, Mistake
+from subwordlab.course.judge import Exercise, Function, Mistake
 
 
 def in_batches(lines: Iterable[str], size: int) -> Iterator[list[str]]:

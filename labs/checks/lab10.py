@@ -6,7 +6,7 @@ from itertools import accumulate, chain, islice
 from operator import eq, length_hint
 from typing import Any
 
-from subwordlab.course.exercises import Exercise, Function, Mistake
+from subwordlab.course.judge import Exercise, Function, Mistake
 
 Rows = list[list[int]]
 

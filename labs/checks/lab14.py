@@ -4,8 +4,9 @@ import math
 from collections import Counter
 from itertools import pairwise
 
-from subwordlab.course.exercises import Exercise, Mistake
-from subwordlab.course.exercises._symptoms import is_rounded
+from subwordlab.course.judge import Exercise, Mistake
+
+from .symptoms import is_rounded
 
 
 def moved_tokens(old_vocab: dict[str, int], new_vocab: dict[str, int]) -> set[str]:

@@ -7,8 +7,9 @@ from functools import partial
 
 import regex
 
-from subwordlab.course.exercises import Exercise, Mistake
-from subwordlab.course.exercises._symptoms import ends
+from subwordlab.course.judge import Exercise, Mistake
+
+from .symptoms import ends
 
 _nfd = partial(unicodedata.normalize, "NFD")
 _nfc = partial(unicodedata.normalize, "NFC")

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
 
-from subwordlab.course.exercises import Exercise, Function, Mistake
-from subwordlab.course.exercises._references import (
+from subwordlab.course.judge import Exercise, Function, Mistake
+
+from .references import (
     segmentations,
     sentencepiece_model,
     sentencepiece_scores,
     starter_lines,
 )
-from subwordlab.course.exercises._symptoms import spells_other_text
-from subwordlab.course.exercises._unigram import best_prefix_scores, log_probability, viterbi
+from .symptoms import spells_other_text
+from .unigram import best_prefix_scores, log_probability, viterbi
 
 Probs = dict[str, float]
 

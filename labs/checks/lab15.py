@@ -6,8 +6,9 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
-from subwordlab.course.exercises import Exercise, Mistake
-from subwordlab.course.exercises._symptoms import is_rounded
+from subwordlab.course.judge import Exercise, Mistake
+
+from .symptoms import is_rounded
 
 Pair = tuple[str, str]
 Splits = dict[tuple[str, ...], int]

@@ -6,8 +6,9 @@ from functools import partial, reduce
 from itertools import pairwise
 from typing import Any
 
-from subwordlab.course.exercises import Exercise, Mistake
-from subwordlab.course.exercises._bpe import (
+from subwordlab.course.judge import Exercise, Mistake
+
+from .bpe import (
     bpe_encode,
     count_pairs,
     merge_pair,
@@ -15,8 +16,8 @@ from subwordlab.course.exercises._bpe import (
     train_bpe_fast,
     wordpiece_encode,
 )
-from subwordlab.course.exercises._references import hugging_face_merges, starter_words
-from subwordlab.course.exercises._toy import TOY
+from .references import hugging_face_merges, starter_words
+from .toy import TOY
 
 Pair = tuple[str, str]
 Tokens = tuple[str, ...]

@@ -12,7 +12,7 @@ from typing import Any
 
 from subwordlab.chores.notes import only_notes
 from subwordlab.chores.workspace import scratch_folder
-from subwordlab.course.exercises import Function
+from subwordlab.course.judge import Function
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import accumulate
 from typing import Any
 
-from subwordlab.course.compare import brief
-from subwordlab.course.exercises import Exercise, Function, Mistake
+from subwordlab.course.judge import Exercise, Function, Mistake, brief
 
 Costs = dict[str, list[int]]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import Any
 
-from subwordlab.course.exercises import Exercise, Function, Mistake
+from subwordlab.course.judge import Exercise, Function, Mistake
 
 TITLES = {"Dr", "Mr", "Mrs", "Prof", "St", "Mt", "Lt", "Gen", "Rev", "Md", "No", "c", "e.g", "i.e"}
 _TARGET = 0.98
