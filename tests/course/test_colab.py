@@ -13,6 +13,7 @@ import subwordlab as swl
 from subwordlab.chores import workspace as _workspace
 from subwordlab.course import colab as _colab
 from subwordlab_tools.book.pages import relink
+from subwordlab_tools.book.settings import load_book
 from subwordlab_tools.cli import main
 from support import ROOT
 
@@ -77,24 +78,9 @@ def test_on_github_links_to_the_manual_are_absolute_and_those_to_labs_are_not(cl
     published = targets(stamp(clone, "https://github.com/owner/course"))
     assert published == [re.sub(r"^\.\./", top, url) for url in local]
 
-    book = swl.course.load_book(clone)
+    book = load_book(clone)
     link = f"[words]({top}docs/glossary.md#a)"
     assert relink(link, "labs/04_bpe.ipynb", book, set()) == "[words](../docs/glossary.md#a)"
-
-
-def test_stamping_adds_a_changed_cell_to_the_ledger_and_takes_none_out(clone):
-    def ledger():
-        return set((clone / "labs" / "editions.txt").read_text(encoding="utf-8").splitlines())
-
-    stamp(clone, "")
-    before = ledger()
-    stamp(clone, "https://github.com/owner/course")
-    assert ledger() == before
-    lab = nbformat.read(clone / "labs" / "04_bpe.ipynb", 4)
-    lab.cells[2].source += "\nimport this"
-    nbformat.write(lab, clone / "labs" / "04_bpe.ipynb")
-    stamp(clone, "")
-    assert ledger() > before and len(ledger()) == len(before) + 1
 
 
 def test_another_host_gets_no_button(clone):

@@ -7,9 +7,9 @@ import nbformat
 from nbformat import NotebookNode
 
 from subwordlab.chores.workspace import write_text
-from subwordlab.course.notebooks import START_PAGE, read_notebook, tagged
+from subwordlab.course.content import START_PAGE, read_notebook, tagged
 from subwordlab_tools.book.settings import Book, Repository
-from subwordlab_tools.copies import LEDGER, add_to_ledger, digest
+from subwordlab_tools.copies import record_edition
 from subwordlab_tools.links import Link, local_again, published_at, rewrite_links, with_button
 
 _CELL = """\
@@ -30,7 +30,7 @@ def setup_cell(repository: Repository) -> str:
 
 
 def stamp_labs(book: Book) -> list[Path]:
-    """Bring the labs' set-up cells, Colab buttons, links and ledger up to date.
+    """Bring the labs' set-up cells, Colab buttons, links and records of their cells up to date.
 
     Return the files that changed.
     """
@@ -38,17 +38,15 @@ def stamp_labs(book: Book) -> list[Path]:
     if (book.root / "labs" / START_PAGE).is_file():
         pages.append(f"labs/{START_PAGE}")
     changed = []
-    digests = set()
     for page in pages:
         path = book.root / page
         notebook = read_notebook(path)
         before = nbformat.writes(notebook)
         _stamp(notebook, book.repository, page)
+        record_edition(path.name, notebook)  # so that a copy made by hand can be updated too
         if (after := nbformat.writes(notebook)) != before:
             changed.append(write_text(path, after + "\n"))
-        digests |= {digest(path.name, cell) for cell in notebook.cells}
-    ledger = book.root / "labs" / LEDGER
-    return [*changed, ledger] if add_to_ledger(ledger, digests) else changed
+    return changed
 
 
 def _stamp(notebook: NotebookNode, repository: Repository, page: str) -> None:
