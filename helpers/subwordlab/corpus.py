@@ -27,7 +27,7 @@ from subwordlab.chores.workspace import (
 from subwordlab.reading.files import Corpus, File, Sources, find_files
 from subwordlab.reading.named import resolve, starter_sentences
 from subwordlab.reading.options import Account, Columns, Reading
-from subwordlab.reading.rows import as_dicts, documents, located, rows
+from subwordlab.reading.rows import as_dicts, documents, located, rows, tell
 from subwordlab.reading.wikipedia import held_out_keys, language_of, shuffled
 from subwordlab.scale.counts import count_words, thin_words
 from subwordlab.scale.line_index import LineIndex
@@ -142,8 +142,8 @@ def _streamed(source: Corpus, reading: Reading) -> "IterableDataset":
     files = None
     if isinstance(source, Sources):
         found = find_files(source, reading.account)
-        files = source = Sources(file._replace(path=file.path.absolute()) for file in found)
-        reading.account.tell()
+        files = source = Sources(found)
+        tell(reading.account)
     # Look at the first rows now, so that a mistake shows here and not inside a training loop.
     next(rows(source, replace(reading, account=Account()), keep=None))
     # `datasets` shards any list that it is given, so a corpus in memory travels in the function.

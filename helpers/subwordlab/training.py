@@ -718,7 +718,7 @@ def _read(
     corpus_facts = {
         "fingerprint": shards.fingerprint,
         "bytes": shards.size,
-        **reading.account.to_dict(),
+        **vars(reading.account),
     }
     return shards, {"corpus": corpus_facts, "seconds": round(time.perf_counter() - started, 2)}
 

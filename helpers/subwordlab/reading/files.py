@@ -533,7 +533,7 @@ def _names_files(text: str) -> bool:
 
 
 def find_files(sources: Sources, account: Account) -> list[File]:
-    """List the files in order, each once."""
+    """List the files in order, each once, by paths that hold in any current folder."""
     found: dict[str, File] = {}
     for source in sources:
         try:
@@ -543,7 +543,7 @@ def find_files(sources: Sources, account: Account) -> list[File]:
             for file in files:
                 real = os.path.realpath(file.path)
                 account.skip("repeated file", real in found)
-                found.setdefault(real, file)
+                found.setdefault(real, file._replace(path=file.path.absolute()))
         except OSError as error:
             raise unreadable(error.filename or source, error) from error
     return list(found.values())

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from subwordlab.chores.notes import LabError, note, warn
+from subwordlab.chores.notes import LabError, warn
 
 BATCH_SIZE = 2_000_000  # about how many bytes or characters are handled at a time
 LINE_CHARACTERS = 1_000_000  # a longer line of plain text is cut into several documents
@@ -47,7 +47,10 @@ NOT_CHOSEN = "not chosen by where"
 
 @dataclass
 class Account:
-    """Counts of documents. A reason that ends in "file" counts files."""
+    """Counts of documents. A reason that ends in "file" counts files.
+
+    `vars(account)` is what a record stores, and `rows.tell(account)` prints it.
+    """
 
     read: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
@@ -61,34 +64,12 @@ class Account:
         if count:
             self.repaired[reason] += count
 
-    def to_dict(self) -> dict[str, object]:
-        return {
-            "read": self.read,
-            "skipped": dict(sorted(self.skipped.items())),
-            "repaired": dict(sorted(self.repaired.items())),
-        }
-
-    def summary(self) -> str:
-        sentences = [f"Read {self.read:,} document{'' if self.read == 1 else 's'}."]
-        for verb, reasons in (("Skipped", self.skipped), ("Repaired", self.repaired)):
-            if reasons:
-                listed = ", ".join(f"{why}: {count:,}" for why, count in sorted(reasons.items()))
-                sentences.append(f"{verb} {reasons.total():,} ({listed}).")
-        return " ".join(sentences)
-
-    def tell(self, *, always: bool = False) -> None:
-        """Warn of what was left out or changed unasked. With `always`, give the count anyway."""
-        if self.repaired or self.skipped.keys() - {NOT_CHOSEN}:
-            warn(self.summary())
-        elif always:
-            note(self.summary())
-
 
 @dataclass
 class Reading:
     """The options and the account of one pass over a corpus."""
 
-    text_column: str | None = None
+    text_column: str | int | Sequence[str] | None = None
     where: Mapping[str, Any] | None = None
     encoding: str | None = None
     bad_bytes: str = "error"
@@ -111,8 +92,6 @@ class Reading:
             raise LabError(f"bad_bytes is {self.bad_bytes!r}. Choose 'error' or 'skip'.")
         if self.where is not None and not isinstance(self.where, Mapping):
             raise LabError("where must map columns to values, as in where={'corpus': 'kowiki'}.")
-        if not isinstance(self.text_column, str | int | None):
-            raise LabError("text_column must be the name of one column, such as 'text'.")
         if self.header not in (None, True, False):
             raise LabError(
                 f"header is {self.header!r}. Give True, False, or None to have it judged."

@@ -8,7 +8,7 @@ from numbers import Number
 from pathlib import PurePosixPath
 from typing import Any
 
-from subwordlab.chores.notes import LabError
+from subwordlab.chores.notes import LabError, note, warn
 from subwordlab.chores.workspace import shipped
 from subwordlab.reading.files import (
     BAD_BYTES,
@@ -28,6 +28,8 @@ from subwordlab.reading.named import resolve
 from subwordlab.reading.objects import object_table
 from subwordlab.reading.options import (
     DOCUMENT_CHARACTERS,
+    NOT_CHOSEN,
+    Account,
     Columns,
     Reading,
     Table,
@@ -190,7 +192,24 @@ def rows(
             yield batch
     if not reading.account.read and not reading.may_be_empty:
         raise _no_text(reading)
-    reading.account.tell(always=reading.announce)
+    tell(reading.account, always=reading.announce)
+
+
+def tell(account: Account, *, always: bool = False) -> None:
+    """Warn of what was left out or changed unasked. With `always`, give the count anyway."""
+    if account.repaired or account.skipped.keys() - {NOT_CHOSEN}:
+        warn(_summary(account))
+    elif always:
+        note(_summary(account))
+
+
+def _summary(account: Account) -> str:
+    sentences = [f"Read {account.read:,} document{'' if account.read == 1 else 's'}."]
+    for verb, reasons in (("Skipped", account.skipped), ("Repaired", account.repaired)):
+        if reasons:
+            listed = ", ".join(f"{why}: {count:,}" for why, count in sorted(reasons.items()))
+            sentences.append(f"{verb} {reasons.total():,} ({listed}).")
+    return " ".join(sentences)
 
 
 def located(source: Corpus) -> Corpus:
@@ -298,7 +317,7 @@ def _no_text(reading: Reading) -> LabError:
     remedy = "Check that the corpus, and its text column if it has one, are not empty."
     if reading.used_up:
         remedy = "A generator can be read only once: make a new one."
-    return LabError(f"The corpus has no text. {reading.account.summary()} {remedy}")
+    return LabError(f"The corpus has no text. {_summary(reading.account)} {remedy}")
 
 
 def _cleaned(cells: list[Any], table: Table, reading: Reading, first_row: int) -> list[str]:
