@@ -8,6 +8,7 @@ from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
+import huggingface_hub.constants  # noqa: F401 (it reads HF_ENDPOINT once, so before a test sets it)
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -15,7 +16,7 @@ from subwordlab.reading.named import starter_sentences
 
 COMMIT = "ab12" * 10
 SHARDS, GROUPS, ROWS = 3, 6, 10
-_HEADINGS = {"en": "References", "ko": "각주", "bn": "তথ্যসূত্র", "sw": "Marejeo"}
+_HEADINGS = {"en": "References", "ko": "각주", "bn": "তথ্যসূত্র", "sw": "Marejeo", "yo": "Notes"}
 
 
 @cache
