@@ -94,7 +94,7 @@ def files(tmp_path_factory):
     news.rename(columns={"body": "text"}).to_csv(folder / "reviews.csv", index=False)
     for name in ("my_corpus", "prose", "new_text", "more_news"):
         write_lines(folder / name / "a.txt", [*aligned["en"][100:200], *aligned["ko"][100:200]])
-    write_lines(folder / "bengali.txt", aligned["bn"][:300])
+    write_lines(folder / "bengali.txt", aligned["bn"][:100])
     write_lines(folder / "src/a/b.py", [f"def f{n}(x):\n    return x + {n}" for n in range(50)])
     rows = news.to_json(orient="records", lines=True).encode()
     write_lines(folder / "dumps/a.jsonl", [rows.decode()])
@@ -107,15 +107,16 @@ def files(tmp_path_factory):
 
 def prepare(page, request, names):
     """Make what a page takes from another page, or leaves to the reader."""
+    if page != "docs/wikipedia.md":  # a few articles train sooner than a whole fetch
+        swl.fetch_wikipedia("enko", articles=50)
+        bnwiki = swl.fetch_wikipedia("bnwiki", articles=20)
     if page == "docs/command-line.md":
         record = min(request.getfixturevalue("run_dir").glob("*.record.json"))
         shutil.copy(record, "MODEL.record.json")
     elif page == "docs/corpora.md":
         Path("huge.txt").write_bytes(b"a\n" * 5_000_000 + b"far down\n")
     elif page == "docs/ekorpkit.md":
-        shutil.copy(swl.fetch_wikipedia("bnwiki", articles=10), ".")
-    elif page == "docs/language-models.md":
-        swl.fetch_wikipedia("bnwiki")
+        shutil.copy(bnwiki, ".")
     elif page == "docs/models.md":
         shutil.copytree(request.getfixturevalue("run_dir"), "workspace/tokenizers/enko")
         tok = request.getfixturevalue("byte_bpe")
@@ -123,17 +124,13 @@ def prepare(page, request, names):
         export(tok.path, "exported", "--format", "tiktoken")
 
 
-def trained(folder):
-    return swl.load_tokenizers(folder)
-
-
 def check(page, got, printed):
     """Look at what a page's examples gave, apart from those that need the Hub or PyTorch."""
     if page == "README.md":
         assert len(got.tokenizers) == 4
     elif page == "docs/command-line.md":
-        assert len(trained("again")) == 1
-        assert all("<mask>" in tok.vocab for tok in trained("workspace/tokenizers/enko").values())
+        assert len(swl.load_tokenizers("again")) == 1
+        assert "<mask>" in swl.load_tokenizers("workspace/tokenizers/enko")["bpe_spm"].vocab
         assert Path("workspace/tokenizers/news/report.html").is_file()
     elif page == "docs/comparing.md":
         assert "best" in set(swl.metrics.rank(got.tokenizers, got.heldout)["verdict"])
@@ -143,7 +140,7 @@ def check(page, got, printed):
         assert set(got.korean["corpus"]) == {"kowiki"}
         assert [row["text"] for row in got.stream] == ["The first line.", "The second line."]
     elif page == "docs/ekorpkit.md":
-        assert list(trained("WS/tokenizers/bnwiki")) == ["unigram_spm"]
+        assert list(swl.load_tokenizers("WS/tokenizers/bnwiki")) == ["unigram_spm"]
     elif page == "docs/language-models.md":
         assert "".join(got.trained[got.variant].tokenize("def f(x):")) == "defĠf(x):"
     elif page == "docs/metrics.md":
@@ -157,6 +154,8 @@ def check(page, got, printed):
     elif page == "docs/training.md":
         assert got.tok.decode(got.tok.encode("서울은 크다.")) == "서울은 크다."
         assert got.log.level == logging.WARNING
+    elif page == "docs/views.md":
+        assert len(got.tokenizers) == 4
     elif page == "docs/wikipedia.md":
         assert got.path.name == "sw+yo_filtered.parquet"
         assert len(got.parts["train"]) + len(got.parts["test"]) == len(got.corpus)

@@ -25,10 +25,15 @@ from subwordlab.chores.workspace import (
     writing_to,
 )
 from subwordlab.reading.files import Corpus, File, Sources, find_files
-from subwordlab.reading.named import resolve, starter_sentences
+from subwordlab.reading.named import (
+    held_out_keys,
+    language_of,
+    resolve,
+    shuffled,
+    starter_sentences,
+)
 from subwordlab.reading.options import Account, Columns, Reading
 from subwordlab.reading.rows import as_dicts, documents, located, rows, tell
-from subwordlab.reading.wikipedia import held_out_keys, language_of, shuffled
 from subwordlab.scale.counts import count_words, thin_words
 from subwordlab.scale.line_index import LineIndex
 from subwordlab.sentences import split_sentences

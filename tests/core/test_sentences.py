@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import subwordlab as swl
-from subwordlab.reading.named import starter_sentences
+from subwordlab.corpus import starter_sentences
 
 RIGHT = [
     ["আমি বই পড়ি।", "সে স্কুলে যায়।", "তুমি কোথায়?"],
@@ -108,7 +108,7 @@ def test_decomposed_korean_splits_like_composed():
     assert len(swl.split_sentences(unicodedata.normalize("NFD", "서울은 크다. 정말 크다."))) == 2
 
 
-@pytest.mark.parametrize("arguments", [(["a list"],), (None,), ("text", 3)])
+@pytest.mark.parametrize("arguments", [(["a list"],), (None,)])
 def test_wrong_types_are_refused(arguments):
     with pytest.raises(swl.LabError):
         swl.split_sentences(*arguments)

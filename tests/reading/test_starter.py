@@ -10,8 +10,7 @@ import regex
 from datasets import Dataset
 
 import subwordlab as swl
-from subwordlab.corpus import hold_out, lab_sentences
-from subwordlab.reading.named import read_article, starter_sentences
+from subwordlab.corpus import hold_out, lab_sentences, starter_sentences
 from support import ROOT, Read
 
 SCRIPTS = {"en": "Latin", "ko": "Hangul", "bn": "Bengali"}
@@ -57,11 +56,11 @@ def test_it_has_what_real_text_has():
     assert regex.search(r"\p{Han}", text["ko"]) and regex.search(r"[A-Z]\p{Hangul}", text["ko"])
 
 
-def test_a_broken_article_is_named(tmp_path):
-    path = tmp_path / "bee.txt"
-    path.write_text("en: Bee\nko: 벌\nbn: মৌমাছি\n\nen: It flies.\nbn: ওড়ে।\n", encoding="utf-8")
-    with pytest.raises(swl.LabError, match="bee.txt"):
-        read_article(path)
+def test_each_block_of_each_article_has_the_three_languages():
+    block = r"en: .+\nko: .+\nbn: .+\n"
+    for path in (ROOT / "data" / "starter").iterdir():
+        text = path.read_text(encoding="utf-8")
+        assert regex.fullmatch(rf"{block}\n{block}(\n(--\n\n)?{block})+", text), path.name
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,19 @@
+import bz2
 import gzip
+import lzma
 import os
 import pickle
 from unittest.mock import patch
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from subwordlab import LabError
-from subwordlab.reading import options as _limits
-from subwordlab.scale.line_index import LineIndex
-from support import need
+from subwordlab.corpus import LineIndex
+from support import deflated, need
 
 LINES = [f"{n} 서울 ঢাকা" for n in range(2000)]
 
@@ -33,7 +35,7 @@ def test_every_line_is_found(tmp_path_factory, lines, end, encoding, closed, blo
     text = "".join(line + end for line in lines)
     path = tmp_path_factory.mktemp("lines") / "a.txt"
     path.write_bytes((text if closed else text + "last").encode(encoding))
-    with patch.object(_limits, "BATCH_SIZE", block):
+    with patch("subwordlab.scale.line_index.BLOCK_BYTES", block):
         assert list(LineIndex(path)) == (lines if closed else [*lines, "last"])
 
 
@@ -72,7 +74,10 @@ def test_a_damaged_index_is_rebuilt(path, size):
 
 
 def test_refusals(path):
-    for content in (gzip.compress(b"a\n"), "a\nb".encode("utf-16"), b"a\rb\r"):
+    packed = [module.compress(path.read_bytes()) for module in (gzip, bz2, lzma)]
+    packed += [pa.compress(b"a\n", "zstd", asbytes=True), deflated({"a.txt": path.read_bytes()})]
+    wide = ["中文".encode("utf-16"), "a\nb".encode("utf-16-le"), "a\nb".encode("utf-32")]
+    for content in (*packed, *wide, b"a\rb\r"):
         path.write_bytes(content)
         with pytest.raises(LabError, match="Cannot index"):
             LineIndex(path)
@@ -80,7 +85,7 @@ def test_refusals(path):
     with pytest.raises(LabError, match="line 2.*encoding="):
         LineIndex(path)[1]
     assert LineIndex(path, encoding="cp949")[1] == "똠"
-    with pytest.raises(LabError, match="Cannot read"):
+    with pytest.raises(FileNotFoundError, match="missing.txt"):
         LineIndex(path.with_name("missing.txt"))
 
 

@@ -15,9 +15,9 @@ from subwordlab.chores.languages import LANGUAGES, language_name
 from subwordlab.chores.notes import LabError, warn
 from subwordlab.chores.workspace import short_names
 from subwordlab.reading.files import Corpus
+from subwordlab.reading.named import language_of
 from subwordlab.reading.options import Reading
 from subwordlab.reading.rows import rows
-from subwordlab.reading.wikipedia import language_of
 from subwordlab.scale.counts import Batch
 
 NO_LETTERS = "No letters"

@@ -18,7 +18,7 @@ from nbformat import NotebookNode
 from subwordlab.chores.languages import WIKIPEDIAS
 from subwordlab.chores.notes import LabError, note
 from subwordlab.chores.workspace import shipped, write_text
-from subwordlab.reading.wikipedia import fetched_path
+from subwordlab.reading.named import fetched_path
 from subwordlab_tools.book.kernels import Kernels
 
 _CELL_SECONDS = 1800
