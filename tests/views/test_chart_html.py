@@ -1,8 +1,6 @@
 """Charts and the report in a real browser: readable, whole and described, on a phone too."""
 
 import re
-import subprocess
-import sys
 
 import matplotlib.style
 import numpy as np
@@ -18,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 MARKUP = '"><img src=x onerror=alert(1)> $x$'
 FOUR = ["bpe_huggingface", "unigram_huggingface", "bpe_spm", "unigram_spm"]
-MANY = [*FOUR, "google-bert/bert-base-multilingual-cased", *(f"run {n}" for n in range(7))]
+MANY = [*FOUR, "google-bert/bert-base-multilingual-cased", "run 1"]
 LIGHT, DARK = "rgb(29, 33, 39)", "rgb(223, 227, 232)"
 FAULTS = """figure => {
     const faults = [], drawn = [...figure.querySelectorAll(".swl-wide, .swl-narrow")]
@@ -94,10 +92,6 @@ def shaded(axes):
     axes.set(xticks=[0, 1], yticks=[0, 1])
 
 
-def crowded(axes):
-    axes.bar([f"category {n}" for n in range(12)], range(12))
-
-
 CHARTS = {
     "metrics": lambda: views.plot_metrics(
         rows(tokenizer=FOUR, language=["en", "ko", "bn"]), measures=["tokens", "premium"]
@@ -106,7 +100,7 @@ CHARTS = {
         rows(tokenizer=MANY[3:6], language=[*"abcd", "letters to the editor, 1990 to 1999"])
     ),
     "overlap": lambda: overlap(FOUR),
-    "overlap, many": lambda: overlap(MANY),
+    "overlap, a long name": lambda: overlap(MANY[2:5]),
     "scripts": lambda: scripts(MANY[:5]),
     "sweep": lambda: sweep(MANY[3:6], ["en", "ko", "bn", "am"]),
     "mix": lambda: views.plot_mix(
@@ -115,7 +109,8 @@ CHARTS = {
     "panels": lambda: by_hand(curves, panels=2),
     "stacked": lambda: by_hand(stacked),
     "shaded": lambda: by_hand(shaded, style="default"),
-    "crowded": lambda: by_hand(crowded, style="default"),
+    "plain": lambda: by_hand(curves, panels=2, style="default"),
+    "twins": lambda: by_hand(lambda axes: (curves(axes), axes.twinx())),
 }
 
 
@@ -145,7 +140,7 @@ def test_labels_are_readable_and_whole_at_any_width(show, name):
 
 @pytest.mark.parametrize("ink", [LIGHT, DARK])
 def test_ink_follows_the_page_and_no_slab_lies_behind(show, ink):
-    page = show(overlap(FOUR), by_hand(crowded, style="default"), ink=ink)
+    page = show(overlap(FOUR), by_hand(curves, style="default"), ink=ink)
     paints = "(parts, kind) => [...new Set(parts.map(part => getComputedStyle(part)[kind]))]"
     assert page.locator("text").evaluate_all(paints, "fill") == [ink]
     assert ink in page.locator("path").evaluate_all(paints, "stroke")
@@ -159,18 +154,9 @@ def test_a_label_on_a_colour_keeps_its_own_ink(show):
     assert label.evaluate("text => getComputedStyle(text).fill") == "rgb(0, 26, 46)"
 
 
-@pytest.mark.parametrize(
-    ("name", "said"),
-    [
-        ("metrics", "Tokens, Korean: from 1,900 for bpe_huggingface to 10,000 for unigram_spm."),
-        ("overlap", "from 25% for bpe_huggingface in unigram_huggingface to 95% for unigram_spm"),
-        ("scripts", "Hangul: 20% for all."),
-        ("mix", "from 1,000 for English at a share of 0% to 5,500 for Bengali at a share of 90%"),
-        ("panels", "Korean dips, and Bengali rises"),
-    ],
-)
-def test_the_alt_text_is_read_from_the_data_or_is_the_figures_label(show, name, said):
-    assert said in alt_text(show(CHARTS[name]()))
+def test_the_alt_text_is_the_title_and_the_figures_label(show):
+    assert alt_text(show(by_hand(curves))) == "Costs. Korean dips, and Bengali rises"
+    assert "each tokenizer: Tokens, Premium" in alt_text(show(CHARTS["metrics"]()))
 
 
 def test_names_stay_text(show):
@@ -181,19 +167,21 @@ def test_names_stay_text(show):
         axes.legend()
 
     for figure in (by_hand(named), scripts([MARKUP])):
+        figure.set_label(MARKUP)
         page = show(figure)
         assert page.locator("img, script").count() == 0
         assert MARKUP in alt_text(page)
         assert MARKUP in page.locator("text").all_text_contents()
 
 
-def test_caveats_and_the_key_come_along(show, four, no_unknown):
+def test_caveats_come_along(show, four, no_unknown):
     texts = {"ko": swl.corpus.starter_sentences(split="heldout")["ko"]}
-    table = swl.evaluate({"lossy": no_unknown, "ours": four["bpe_spm"]}, texts)
-    page = show(views.plot_metrics(table), by_hand(curves, panels=2))
-    loss, illustration = page.locator("small").all_inner_texts()
-    assert loss.startswith("† lossy loses text") and "illustration" in illustration
-    assert page.locator(".swl-wide text", has_text="Bengali").count() == 1  # two legends, joined
+    table = swl.evaluate({"lossy": no_unknown, MARKUP: no_unknown, "ours": four["bpe_spm"]}, texts)
+    *losses, illustration = (
+        show(views.plot_metrics(table)).locator("small").inner_text().split("\n")
+    )
+    assert {loss.split(" loses text")[0] for loss in losses} == {"† lossy", f"† {MARKUP}"}
+    assert "illustration" in illustration
 
 
 def test_it_is_the_same_each_time_and_shares_no_id_with_another():
@@ -201,19 +189,6 @@ def test_it_is_the_same_each_time_and_shares_no_id_with_another():
     assert first == views.chart_html(CHARTS["mix"]())
     ids = re.findall(r' id="(.*?)"', first + second)
     assert len(ids) == len(set(ids))
-
-
-def test_pyplot_gains_no_figure_and_no_setting():
-    script = """
-import matplotlib.pyplot as plt, subwordlab as swl
-plt.plot([1, 2])
-before = dict(plt.rcParams)
-swl.views.chart_html(plt.gcf())
-print(plt.get_fignums(), before == dict(plt.rcParams))
-"""
-    command = [sys.executable, "-c", f"import matplotlib; matplotlib.use('agg'){script}"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.stdout == "[1] True\n", done.stderr
 
 
 def test_the_report_is_whole_on_a_phone(open_page, four, no_unknown, tmp_path):

@@ -68,9 +68,9 @@ def server(tmp_path_factory, run_dir):
         process.wait()
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def page(browser, server):
-    """The notebook, with every cell run."""
+    """The notebook, with every cell run. The test that restarts its kernel must come last."""
     page = browser.new_page(viewport={"width": 1300, "height": 4200})
     page.set_default_timeout(PATIENT["timeout"])
     page.goto(server[0])
@@ -118,9 +118,14 @@ def test_the_views_answer(page, expect, four):
     explorer.get_by_role("button", name="한국어").click()
     explorer.get_by_role("button", name="Most disagreement").click()
     expect(box).to_have_value(korean["texts"][korean["disputed"][0]])
+    box.fill("my own text")
+    expect(explorer.locator(".mod-active")).to_have_count(0)
+    for index in korean["disputed"][1:3]:
+        explorer.get_by_role("button", name="Most disagreement").click()
+        expect(box).to_have_value(korean["texts"][index])
     expect(explorer.locator(".mod-active")).to_have_text("한국어")
     explorer.get_by_role("button", name="Another sentence").click()
-    expect(box).not_to_have_value(korean["texts"][korean["disputed"][0]])
+    expect(box).not_to_have_value(korean["texts"][index])
     expect(explorer.locator(".token").first).to_be_visible()
     explorer.get_by_placeholder("Search the vocabularies").fill("#300")
     expect(page.locator(".matches small")).to_have_text(["300"] * 4)

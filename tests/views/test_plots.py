@@ -50,14 +50,29 @@ def test_any_name_and_any_number_of_languages(four, capsys):
     figure = views.plot_metrics(swl.evaluate(named, {f"l{i}": ["a b"] for i in range(5)}))
     assert "tokenizer 2" in drawn(figure)
     assert "labelled 'tokenizer 2'" in capsys.readouterr().err
-    assert sum(axes.get_visible() for axes in figure.axes) == 5
+    assert len(figure.axes) == 5
+
+
+@pytest.mark.parametrize("name", ["한국어", "বাংলা", "العربية"])
+def test_no_chart_draws_a_name_that_its_font_would_garble(name):
+    table = pd.DataFrame(
+        {"tokenizer": name, "language": ["en", name], "varied": name, "script": ["Latin", "Han"]}
+        | {"asked_size": 9, "vocab_size": 9, "share": 0.5, "tokens_per_word": 2, "premium": 1}
+    )
+    table.attrs["reference"] = name
+    plots = (views.plot_metrics, views.plot_scripts, views.plot_sweep, views.plot_mix)
+    square = pd.DataFrame(0.5, ["a", name], ["a", name])
+    for figure in [*(plot(table) for plot in plots), views.plot_overlap(square)]:
+        assert name not in " ".join(drawn(figure))
+    assert "share of language 2" in " ".join(drawn(views.plot_mix(table)))
 
 
 def test_overlap_shows_each_row_as_it_is():
-    square = pd.DataFrame([[1, 0.25], [0.8, 1]], index=["a", "b"], columns=["a", "b"])
+    square = pd.DataFrame([[1, 0.25], [0.999, 1]], index=["a", "b"], columns=["a", "b"])
     axes = views.plot_overlap(square).axes[0]
-    cells = {(int(t.get_position()[1]), int(t.get_position()[0])): t.get_text() for t in axes.texts}
-    assert (cells[0, 1], cells[1, 0]) == ("25%", "80%")
+    centres = (tuple(map(round, cell.get_center())) for cell in axes.patches)
+    cells = dict(zip(centres, (text.get_text() for text in axes.texts), strict=True))
+    assert (cells[1, 0], cells[0, 1]) == ("25%", ">99%")  # by column and row
 
 
 def test_script_bars_add_up_to_the_whole_vocabulary(four):
@@ -110,14 +125,18 @@ def test_the_wrong_table_or_measure(table):
         views.plot_metrics(pd.concat([table, table]))
 
 
-def test_a_chart_shows_in_ipython_without_pyplot():
+def test_matplotlib_is_loaded_late_and_left_as_it_was():
     script = """
-import sys, matplotlib, pandas as pd, subwordlab as swl
+import sys, subwordlab.views as views
+print({"matplotlib", "ipywidgets", "subwordlab.training"} & set(sys.modules))
+import matplotlib, pandas as pd
 from IPython.core.formatters import DisplayFormatter
 before = dict(dict.items(matplotlib.rcParams))
-figure = swl.views.plot_metrics(pd.DataFrame({"tokenizer": ["a"], "language": "en", "f1": 0.5}))
+figure = views.plot_metrics(pd.DataFrame({"tokenizer": ["a"], "language": "en", "f1": 0.5}))
 print(sorted(DisplayFormatter().format(figure)[0]))
+views.chart_html(figure)
 print("matplotlib.pyplot" in sys.modules, before == dict(dict.items(matplotlib.rcParams)))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout.splitlines() == ["['image/png', 'text/plain']", "False True"], done.stderr
+    expected = ["set()", "['image/png', 'text/plain']", "False True"]
+    assert done.stdout.splitlines() == expected, done.stderr

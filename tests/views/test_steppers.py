@@ -98,8 +98,6 @@ def test_bpe_learns_hugging_faces_merges_on_random_texts(run):
     )
     for text, steps in zip(texts, found, strict=True):
         assert [step["pairs"][0][:2] for step in steps[:-1]] == library_merges([text]), text
-        printed = [f"{a}+{b} ({n})" for a, b, n in (step["pairs"][0] for step in steps[:-1])]
-        assert ", ".join(printed[:20]) in repr(swl.views.merge_stepper(text))
         assert steps[-1]["tokens"] == chunks_of(text).total()
     assert sum(step["tied"] > 1 for steps in found for step in steps) > 2000
 
@@ -123,6 +121,13 @@ def test_typing_retrains_bpe(open_page):
         learnt = [token.replace("◌", "") for token in texts_of(page, ".learnt .chip")]
         merges = enumerate(library_merges([text]), 1)
         assert learnt == [f"{number}{left}{right}" for number, (left, right) in merges]
+
+
+def test_the_first_merges_are_those_that_lab_04_names(run):
+    samples = [text for _, text in data_of(swl.views.merge_stepper("a"))["corpus"]["samples"]]
+    first = "(text) => [...bpeSteps(readWords(text, pattern).words, 3)].map((s) => s.pairs[0])"
+    english, korean, bengali = (["".join(p[:2]) for p in run(first, text)] for text in samples)
+    assert (english[2], korean[1], bengali[0]) == ("alke", "▁학생", "ছে")
 
 
 def test_editing_a_count_keeps_the_readers_place_and_a_sample_starts_again(open_page):
@@ -175,7 +180,6 @@ def test_a_corpus_too_long_for_the_box_is_still_counted_whole(open_page):
 def test_a_corpus_too_long_for_a_page_says_what_is_counted(open_page):
     view = swl.views.merge_stepper({f"{i:01000}": i + 1 for i in range(600)}, merges=1)
     stated = "Only the 500 commonest of 600 different words are counted"
-    assert stated in repr(view)
     assert stated in open_page(view).locator(".notice").inner_text()
     assert min(count for _, count in data_of(view)["corpus"]["words"]) == 101
 
@@ -421,7 +425,7 @@ def test_all_fits_a_phone_and_can_be_read(open_page, stepper):
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        (" ", "unigram_stepper needs words"),
+        (" ", "needs words"),
         (["a list"], "Give a text, or counts"),
         ("a \ud800", "lone surrogate"),
         ({"a": 0.5}, "count of 'a'"),
@@ -435,4 +439,5 @@ def test_the_unigram_stepper_refuses_bad_input(given, message):
 
 
 def test_the_merge_stepper_keeps_its_commonest_word_however_long():
-    assert "a+a (500001)" in repr(swl.views.merge_stepper({"a" * 500_002: 1}, merges=1))
+    view = swl.views.merge_stepper({"b": 1, "a" * 500_002: 2})
+    assert data_of(view)["corpus"]["words"] == [["a" * 500_002, 2]]

@@ -1,13 +1,18 @@
 """See tokenizers work: tokens side by side, the algorithms step by step, figures and a report."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
+from subwordlab.chores.workspace import StrPath
+from subwordlab.reading.files import Corpus
+from subwordlab.scoring.inputs import Texts, Tokenizers
 from subwordlab.views.bench import workbench
+from subwordlab.views.charts import chart_html as chart_html  # for the book
 from subwordlab.views.charts import plot_metrics, plot_mix, plot_overlap, plot_scripts, plot_sweep
 from subwordlab.views.explorer import explore
 from subwordlab.views.steppers import lattice, merge_stepper, unigram_stepper
 from subwordlab.views.tokens import compare_tokens, inspect_unicode, show_tokens
+from subwordlab.views.tokens import price_list as price_list  # for the book's first page
 
 __all__ = [
     "compare_tokens",
@@ -27,8 +32,27 @@ __all__ = [
 ]
 
 
-def write_report(*arguments: Any, **options: Any) -> Path:
-    """Write the report that `subwordlab train` writes."""
+def write_report(
+    tokenizers: Tokenizers,
+    path: StrPath,
+    *,
+    texts: Texts | Iterable[str] | None = None,
+    text: str | None = None,
+    parallel: Corpus = None,
+    samples: bool = False,
+) -> Path:
+    """Write one HTML file that compares tokenizers, and that needs no network or server.
+
+    It ranks them on `texts`, {group: documents} that they were not trained on, and has the
+    explorer, opened at `text`. `parallel` adds each language's premium: it is {language:
+    translations}, what `read_parallel` takes, or True if `texts` are translations. With neither,
+    the figures are of the starter corpus, marked as an illustration, and there is no ranking.
+
+    The file holds the vocabularies, and no path. It quotes your texts only with `samples=True`,
+    which gives the explorer up to 200 sentences of each group in place of the course's own.
+    """
     from subwordlab_tools import report
 
-    return report.write_report(*arguments, **options)
+    return report.write_report(
+        tokenizers, path, texts=texts, text=text, parallel=parallel, samples=samples
+    )

@@ -1,21 +1,18 @@
-"""What the workbench does with its settings: train a small model, and score it."""
+"""The workbench: change how a small tokenizer is trained, and see what each language then pays."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import accumulate, chain
 from math import ceil
 from random import Random
-from typing import Any
-
-import ipywidgets as widgets
+from typing import TYPE_CHECKING, Any
 
 from subwordlab.chores.languages import language_name
-from subwordlab.chores.notes import LabError, in_book, in_notebook, require_text, suggest, warn
+from subwordlab.chores.notes import LabError, in_book, in_notebook, require_text, warn
 from subwordlab.pipeline import TextRules
 from subwordlab.reading.files import Corpus
 from subwordlab.reading.named import starter_sentences
-from subwordlab.reading.options import READING_OPTIONS, Reading
+from subwordlab.reading.options import Reading
 from subwordlab.scale.groups import Sample, Sampler
 from subwordlab.scoring.inputs import (
     ILLUSTRATION,
@@ -26,9 +23,11 @@ from subwordlab.scoring.inputs import (
 )
 from subwordlab.scoring.loss import encoded
 from subwordlab.tokenizer import Tokenizer
-from subwordlab.training import train_quickly
-from subwordlab.views.tokens import plain_rows, telling_sentence, tokens_data
-from subwordlab.views.view import WIDE, LiveWidget, View, typed_in
+from subwordlab.views.tokens import show_tokens, telling_sentence
+from subwordlab.views.view import FULL_WIDTH, WRAPPING, View, live_html, live_widget, typed_in
+
+if TYPE_CHECKING:
+    from ipywidgets import Widget
 
 SIZES = (500, 750, 1000, 1500, 2000, 3000, 4000)
 ALGORITHMS = {"BPE": "bpe_huggingface", "Unigram": "unigram_huggingface"}
@@ -38,156 +37,9 @@ NORMALISATIONS = {
     "lower case": TextRules(lowercase=True),
     "accents stripped": TextRules(strip_accents=True),
 }
-_TRAINING_BYTES = 90_000  # Unigram trains on this much in about a second
-
-
-@dataclass(frozen=True)
-class Recipe:
-    mix: tuple[int, ...]  # a weight for each language
-    size: int = 2000
-    algorithm: str = "BPE"
-    normalisation: str = "NFC"
-
-
-class Bench:
-    """Trains and scores a recipe, and remembers the last few."""
-
-    def __init__(
-        self, training: dict[str, list[str]], scoring: dict[str, list[str]], base: str | None
-    ) -> None:
-        self.training, self.scoring, self._base = training, scoring, base
-        self._sizes = {name: Sample({name: texts}).size for name, texts in training.items()}
-        # Languages with translations start equal. Other groups start with their share of the text.
-        shares = (size / sum(self._sizes.values()) for size in self._sizes.values())
-        self.opening = Recipe(tuple(50 if base else 5 * ceil(20 * share) for share in shares))
-        self._outcome = lru_cache(64)(self._train)
-        self._before = [cost["tokens"] for cost in self._outcome(self.opening)[1]["costs"]]
-        self._is_starter = from_starter(scoring)
-
-    def tour(self) -> dict[str, Recipe]:
-        """Return recipes that each differ from the opening one in one thing."""
-        first, (language, *others) = self.opening, self.training
-        alone = {f"{language} only": replace(first, mix=(1, *[0] * len(others)))} if others else {}
-        return {
-            "To start with": first,
-            f"{SIZES[0]} pieces": replace(first, size=SIZES[0]),
-            f"{SIZES[-1]:,} pieces": replace(first, size=SIZES[-1]),
-            **alone,
-            "Unigram": replace(first, algorithm="Unigram"),
-            "Accents stripped": replace(first, normalisation="accents stripped"),
-        }
-
-    def view(self, text: str, recipes: dict[str, Recipe]) -> View:
-        scenes, rows = [], []
-        for label, recipe in recipes.items():
-            tok, facts = self._outcome(recipe)
-            rows.append(plain_rows({recipe.algorithm: tok}, text))
-            scenes.append({"label": label, **facts, **tokens_data({recipe.algorithm: tok}, text)})
-        costs = ", ".join(f"{cost['name']} {cost['tokens']:,}" for cost in scenes[0]["costs"])
-        plain = f"{scenes[0]['recipe']}\n{rows[0]}\nHeld-out tokens: {costs}"
-        base, caution = self._base and language_name(self._base), ILLUSTRATION * self._is_starter
-        data = {"scenes": scenes, "before": self._before, "base": base, "caution": caution}
-        return View("workbench", data, plain)
-
-    def _train(self, recipe: Recipe) -> tuple[Tokenizer, dict[str, Any]]:
-        budgets = _budgets(dict(zip(self.training, recipe.mix, strict=True)), self._sizes)
-        parts = {name: _first_bytes(texts, budgets[name]) for name, texts in self.training.items()}
-        variant, rules = ALGORITHMS[recipe.algorithm], NORMALISATIONS[recipe.normalisation]
-        tok = train_quickly(list(chain.from_iterable(parts.values())), variant, recipe.size, rules)
-        results = {name: encoded(tok, texts) for name, texts in self.scoring.items()}
-        tokens = {name: sum(map(len, result.ids)) for name, result in results.items()}
-        costs = [
-            {
-                "name": language_name(name),
-                "tokens": tokens[name],
-                "premium": None
-                if not self._base or result.loss or results[self._base].loss
-                else tokens[name] / tokens[self._base],
-                "loss": result.loss,
-            }
-            for name, result in results.items()
-        ]
-        short = " (the text gives no more)" * (tok.vocab_size < recipe.size)
-        sizes = {language: Sample({language: part}).size for language, part in parts.items()}
-        mix = ", ".join(f"{size / 1000:.2g} KB of {name}" for name, size in sizes.items() if size)
-        said = f"{recipe.algorithm}, {tok.vocab_size:,} pieces{short}, {recipe.normalisation}."
-        return tok, {"recipe": f"{said} Trained on {mix}.", "costs": costs}
-
-
-def _budgets(weights: dict[str, int], sizes: dict[str, int]) -> dict[str, int]:
-    """Share out the bytes by weight. What a language has no text for goes to the others."""
-    budgets, left, weight_left = {}, _TRAINING_BYTES, sum(weights.values())
-    for name in sorted(weights, key=lambda name: -weights[name] / sizes[name]):
-        budgets[name] = min(sizes[name], left * weights[name] // max(weight_left, 1))
-        left, weight_left = left - budgets[name], weight_left - weights[name]
-    return budgets
-
-
-def _first_bytes(texts: list[str], budget: int) -> list[str]:
-    starts = accumulate((len(text.encode()) for text in texts), initial=0)
-    return [
-        text.encode()[: budget - start].decode(errors="ignore")
-        for text, start in zip(texts, starts, strict=False)
-        if start < budget
-    ]
-
-
-# The workbench's controls in a notebook. Each change trains a model.
-
-
-class Workbench(LiveWidget):
-    def __init__(self, bench: Bench, text: str) -> None:
-        self._bench, first = bench, bench.opening
-        labelled: dict[str, Any] = {"style": {"description_width": "76px"}}
-        slider = labelled | {"continuous_update": False, "layout": {"width": "280px"}}
-        buttons = {"style": {"button_width": "auto"}}
-        self._size = widgets.SelectionSlider(
-            options=[(f"{size:,}", size) for size in SIZES],
-            value=first.size,
-            description="Vocabulary",
-            **slider,
-        )
-        self._mix = [
-            widgets.IntSlider(weight, step=5, description=_as_label(name), **slider)
-            for name, weight in zip(bench.training, first.mix, strict=True)
-        ]
-        self._algorithm = widgets.ToggleButtons(options=list(ALGORITHMS), **buttons)
-        self._normalisation = widgets.ToggleButtons(options=list(NORMALISATIONS), **buttons)
-        self._box = widgets.Textarea(text, placeholder="Type any text", rows=2, layout=WIDE)
-        self._area, self._remark = widgets.HTML(layout=WIDE), widgets.Label()
-        wrapped = {"flex_flow": "row wrap"}
-        rows = [widgets.HBox([self._size, self._algorithm, self._normalisation], layout=wrapped)]
-        if len(self._mix) > 1:
-            heading = widgets.Label("Each language's weight in the training text:")
-            rows += [widgets.HBox([heading, self._remark]), widgets.HBox(self._mix, layout=wrapped)]
-        super().__init__([*rows, self._box, self._area])
-        for control in (self._size, *self._mix, self._algorithm, self._normalisation, self._box):
-            control.observe(self._draw, "value")
-        self._draw()
-
-    def _draw(self, change: Any = None) -> None:
-        mix = tuple(slider.value for slider in self._mix)
-        self._remark.value = "" if any(mix) else "all are 0, so they count alike"
-        mix = mix if any(mix) else self._bench.opening.mix
-        recipe = Recipe(mix, self._size.value, self._algorithm.value, self._normalisation.value)
-        if change and change["owner"] is not self._box:
-            self._area.add_class("swl-busy")
-        try:
-            self.view = self._bench.view(typed_in(self._box), {"": recipe})
-            self.show(self._area, self.view, self._box)
-        finally:
-            self._area.remove_class("swl-busy")
-
-
-def _as_label(name: str) -> str:
-    """ipywidgets 7 takes a description as HTML, and both versions take `$` for mathematics."""
-    return name.translate(str.maketrans("<>&$\\", "‹›＆＄＼"))
-
-
-# The workbench: change how a small tokenizer is trained, and see what each language then pays.
-
-
-_SCORING_BYTES, _POOL_BYTES = 100_000, 2_000_000
+TRAINING_BYTES = 90_000  # Unigram trains on this much in about a second
+SCORING_BYTES = 100_000
+KEPT_BYTES = 2_000_000  # of the corpus, to take the training text from
 
 
 def workbench(
@@ -196,7 +48,7 @@ def workbench(
     parallel: Texts | None = None,
     text: str | None = None,
     **reading: Any,
-) -> "View | Workbench":
+) -> "View | Widget":
     """Move the vocabulary size or the language mix, switch the algorithm or the normalisation, and
     see the retrained tokens and each language's cost.
 
@@ -205,52 +57,185 @@ def workbench(
     `parallel`, which is {language: translations} and adds premiums. `text` is the text to open
     with. With no kernel, the view offers a few settings that were trained in advance.
     """
-    bench = Bench(*_texts(corpus, parallel, reading))
+    bench = Bench(corpus, parallel, **reading)
     if text is None:
-        text = telling_sentence(Sample(dict([*bench.scoring.items()][:1])))
+        text = telling_sentence(Sample(bench.scoring))
     require_text(text)
     if in_notebook() and not in_book():
-        pass
+        return _controls(bench, text)
 
-        return Workbench(bench, text)
-    return bench.view(text, bench.tour())
+    first, (language, *others) = bench.opening, bench.training
+    recipes = {
+        "To start with": first,
+        "500 pieces": replace(first, size=500),
+        "4,000 pieces": replace(first, size=4000),
+    }
+    if others:
+        recipes[f"{language} only"] = replace(first, mix=(1, *[0] * len(others)))
+    recipes["Unigram"] = replace(first, algorithm="Unigram")
+    recipes["Accents stripped"] = replace(first, normalisation="accents stripped")
+    return bench.view(text, recipes)
 
 
-def _texts(
-    corpus: Corpus, parallel: Texts | None, options: dict[str, Any]
-) -> tuple[dict[str, list[str]], dict[str, list[str]], str | None]:
-    """Return the texts to train on and to score on, and the language that premiums divide by."""
-    for name in options.keys() - (known := (*READING_OPTIONS, "group_by")):
-        raise LabError(f"workbench has no option {name!r}. {suggest(name, known)}")
-    if isinstance(corpus, str) and corpus == "starter" and not options:
-        corpus = starter_sentences(split="train")
-        parallel = starter_sentences(split="heldout") if parallel is None else parallel
-    if isinstance(corpus, Mapping) and "text" not in corpus:
-        given = sentences_by_language(corpus, "corpus")
-        corpus = [{"language": name, "text": t} for name, texts in given.items() for t in texts]
-    sampler = Sampler(42, distinct=True)
-    for _ in sampler.read(corpus, Reading(**options)):
-        pass
-    if parallel is None:
-        held = sampler.draw(0.1, _SCORING_BYTES)
-        scoring, base = held.texts, None
-        if not scoring:
-            raise LabError("There is too little text to hold any out. Give more, or parallel=.")
-        if held.missing:
-            warn(
-                f"No cost is shown for {', '.join(held.missing)}: there is too little to hold out."
-            )
-    else:
-        scoring = sentences_by_language(parallel, "parallel")
-        base = reference_language(scoring, None)
-    unseen, training = set(Sample(scoring).documents), {}
-    for name, texts in sampler.draw(1, _POOL_BYTES).texts.items():
-        # Some of many documents teaches more than all of a few.
-        lines = [line for text in texts if text not in unseen for line in text.split("\n") if line]
-        if lines:
-            training[name] = Random(name).sample(lines, len(lines))
-    if not training:
-        raise LabError(
-            "The corpus holds nothing but the parallel text. Give other text to train on."
+@dataclass(frozen=True)
+class Recipe:
+    """One setting of the controls."""
+
+    mix: tuple[int, ...]  # a weight for each language
+    size: int = 2000
+    algorithm: str = "BPE"
+    normalisation: str = "NFC"
+
+
+class Bench:
+    """Holds the texts to train on and to score on, and tries recipes on them."""
+
+    def __init__(self, corpus: Corpus, parallel: Texts | None, **reading: Any) -> None:
+        if isinstance(corpus, str) and corpus == "starter" and not reading:
+            corpus = starter_sentences(split="train")
+            if parallel is None:
+                parallel = starter_sentences(split="heldout")
+        if isinstance(corpus, Mapping) and "text" not in corpus:
+            given = sentences_by_language(corpus, "corpus")
+            corpus = [{"language": name, "text": text} for name in given for text in given[name]]
+        sampler = Sampler(42, distinct=True)
+        for _ in sampler.read(corpus, Reading(**reading)):
+            pass
+
+        self.base: str | None = None  # the language that premiums divide by
+        if parallel is None:
+            heldout = sampler.draw(0.1, SCORING_BYTES)
+            self.scoring = heldout.texts
+            if not self.scoring:
+                raise LabError("There is too little text to hold any out. Give more, or parallel=.")
+            for name in heldout.missing:
+                warn(f"No cost is shown for {name}: there is too little to hold out.")
+        else:
+            self.scoring = sentences_by_language(parallel, "parallel")
+            self.base = reference_language(self.scoring, None)
+
+        # Each language's lines, shuffled: some of many documents teaches more than all of a few.
+        self.training: dict[str, bytes] = {}
+        scored = set(Sample(self.scoring).documents)
+        for name, texts in sampler.draw(1, KEPT_BYTES).texts.items():
+            lines = [line for t in texts if t not in scored for line in t.split("\n") if line]
+            if lines:
+                self.training[name] = "\n".join(Random(name).sample(lines, len(lines))).encode()
+        if not self.training:
+            raise LabError("The corpus holds only the parallel text. Give other text to train on.")
+
+        # Languages with translations start equal. Other groups start with their share of the text.
+        sizes = [len(text) for text in self.training.values()]
+        self.opening = Recipe(
+            tuple(50 if self.base else 5 * ceil(20 * n / sum(sizes)) for n in sizes)
         )
-    return training, scoring, base
+        self.outcome = lru_cache(64)(self._train_and_score)  # so that typing trains nothing
+
+    def view(self, text: str, recipes: dict[str, Recipe]) -> View:
+        """Draw the text's tokens and each language's cost, with a button for each recipe."""
+        scenes = []
+        for label, recipe in recipes.items():
+            tok, summary, costs = self.outcome(recipe)
+            tokens = show_tokens({recipe.algorithm: tok}, text)
+            scenes.append({"label": label, "recipe": summary, "costs": costs, **tokens.data})
+        _, _, before = self.outcome(self.opening)
+        data = {
+            "scenes": scenes,
+            "before": [cost["tokens"] for cost in before],
+            "base": self.base and language_name(self.base),
+            "caution": ILLUSTRATION if from_starter(self.scoring) else "",
+        }
+        paid = ", ".join(f"{cost['name']} {cost['tokens']:,}" for cost in scenes[0]["costs"])
+        return View("workbench", data, f"{scenes[0]['recipe']}\nHeld-out tokens: {paid}")
+
+    def _train_and_score(self, recipe: Recipe) -> tuple[Tokenizer, str, list[dict[str, Any]]]:
+        """Return a recipe's tokenizer, a line that describes it, and what each language pays."""
+        from subwordlab.training import train_quickly  # no other view needs the trainers
+
+        amounts = self._share_out(dict(zip(self.training, recipe.mix, strict=True)))
+        lines = []
+        for name, text in self.training.items():
+            lines += text[: amounts[name]].decode(errors="ignore").split("\n")
+        variant, rules = ALGORITHMS[recipe.algorithm], NORMALISATIONS[recipe.normalisation]
+        tok = train_quickly([line for line in lines if line], variant, recipe.size, rules)
+
+        results = {name: encoded(tok, texts) for name, texts in self.scoring.items()}
+        tokens = {name: sum(map(len, result.ids)) for name, result in results.items()}
+        costs = []
+        for name, result in results.items():
+            cost = {"name": language_name(name), "tokens": tokens[name], "loss": result.loss}
+            if self.base and not result.loss and not results[self.base].loss:
+                cost["premium"] = tokens[name] / tokens[self.base]  # lost text would flatter it
+            costs.append(cost)
+
+        pieces = f"{tok.vocab_size:,} pieces"
+        if tok.vocab_size < recipe.size:
+            pieces += " (the text gives no more)"
+        mix = ", ".join(f"{amounts[n] / 1000:.2g} KB of {n}" for n in self.training if amounts[n])
+        return (
+            tok,
+            f"{recipe.algorithm}, {pieces}, {recipe.normalisation}. Trained on {mix}.",
+            costs,
+        )
+
+    def _share_out(self, weights: dict[str, int]) -> dict[str, int]:
+        """Share out the bytes by weight. What a language has no text for goes to the others."""
+        amounts, bytes_left, weight_left = {}, TRAINING_BYTES, sum(weights.values())
+        # Those that will run short choose first.
+        for name in sorted(weights, key=lambda name: -weights[name] / len(self.training[name])):
+            share = bytes_left * weights[name] // max(weight_left, 1)
+            amounts[name] = min(share, len(self.training[name]))
+            bytes_left -= amounts[name]
+            weight_left -= weights[name]
+        return amounts
+
+
+def _controls(bench: Bench, text: str) -> "Widget":
+    """Return the workbench as a widget. Each change of a setting trains a model."""
+    import ipywidgets as widgets
+
+    first = bench.opening
+    slider = {
+        "continuous_update": False,
+        "style": {"description_width": "76px"},
+        "layout": {"width": "280px"},
+    }
+    sizes = [(f"{size:,}", size) for size in SIZES]
+    size = widgets.SelectionSlider(
+        options=sizes, value=first.size, description="Vocabulary", **slider
+    )
+    # ipywidgets 7 takes a description as HTML, and both versions take $ for mathematics.
+    harmless = str.maketrans("<>&$\\", "‹›＆＄＼")
+    weights = [
+        widgets.IntSlider(weight, step=5, description=name.translate(harmless), **slider)
+        for name, weight in zip(bench.training, first.mix, strict=True)
+    ]
+    algorithm, normalisation = (
+        widgets.ToggleButtons(options=list(options), style={"button_width": "auto"})
+        for options in (ALGORITHMS, NORMALISATIONS)
+    )
+    box = widgets.Textarea(text, placeholder="Type any text", rows=2, layout=FULL_WIDTH)
+    area = widgets.HTML(layout=FULL_WIDTH)
+
+    def draw(_: object = None) -> View:
+        mix = tuple(weight.value for weight in weights)
+        if not any(mix):
+            mix = first.mix
+        recipe = Recipe(mix, size.value, algorithm.value, normalisation.value)
+        view = bench.view(typed_in(box), {"": recipe})
+        area.value = live_html(view, box)
+        return view
+
+    def retrain(_: object) -> None:
+        area.add_class("swl-busy")  # dims the old figures meanwhile
+        draw()
+        area.remove_class("swl-busy")
+
+    box.observe(draw, "value")
+    for control in (size, algorithm, normalisation, *weights):
+        control.observe(retrain, "value")
+    rows = [widgets.HBox([size, algorithm, normalisation], layout=WRAPPING)]
+    if len(weights) > 1:
+        rows.append(widgets.Label("Each language's weight in the training text:"))
+        rows.append(widgets.HBox(weights, layout=WRAPPING))
+    return live_widget([*rows, box, area], draw(), box)

@@ -1,11 +1,13 @@
-"""The steppers: BPE's and Unigram's training, a step at a time. The page does the training."""
+"""The algorithms, a step at a time: BPE's training, Unigram's training, and Unigram's lattice.
+
+The reader can edit the text, so the page does the work: see bpe_trainer.js, unigram_trainer.js and
+lattice.js in static/. This file checks what is given, and hands it over.
+"""
 
 import math
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from itertools import accumulate, islice, pairwise
-from numbers import Real
+from collections.abc import Mapping
 from typing import Any
 
 import regex
@@ -14,16 +16,16 @@ from subwordlab.chores.notes import LabError, require_count, require_text
 from subwordlab.pipeline import CHUNK_PATTERN, SPACE
 from subwordlab.tokenizer import Tokenizer
 from subwordlab.views.javascript import for_javascript
-from subwordlab.views.view import View, shorten
+from subwordlab.views.view import View
 
-_BPE_BOX = 20_000  # characters that a reader may type
-_BPE_CORPUS = 500_000  # characters of different words that a page may carry
-_UNIGRAM_BOX = 1_000
-_UNIGRAM_COUNT = 1_000_000  # far above this, a rare word's probability would underflow
-_MERGES_PRINTED = 20
+BPE_BOX, UNIGRAM_BOX = 20_000, 1_000  # characters that a reader may type
+BPE_CORPUS = 500_000  # characters of different words that a page may carry
+UNIGRAM_COUNT = 1_000_000  # far above this, a rare word's probability would underflow
+LATTICE_TEXT = 120  # characters; the same limit is in static/lattice.js
+UNKNOWN_PENALTY = 10  # both libraries score an unknown character this far below the rarest piece
 
 # In each, a few stems meet a few endings, so that a short text has something to teach.
-_SAMPLES = {
+SAMPLES = {
     "English": "The player played and the walker walked. Players keep playing and walkers keep "
     "walking. The talker talked and talked and is still talking.",
     "한국어": "학생이 학교에 간다. 학생들이 학교에서 공부한다. 친구가 도서관에 간다. "
@@ -44,19 +46,21 @@ def merge_stepper(words: Mapping[str, int] | str, *, merges: int = 20) -> View:
     and the view says so.
     """
     require_count("merges", merges)
-    counts = _word_counts(words, "merge_stepper")
-    kept = _commonest(counts)
-    learnt = list(islice(_merges(kept), min(merges, _MERGES_PRINTED + 1)))
-    ending = ", …" if len(learnt) > _MERGES_PRINTED else ""
-    plain = f"BPE merges: {', '.join(learnt[:_MERGES_PRINTED]) or 'none'}{ending}"
-    notice = ""
-    if len(kept) < len(counts):
-        notice = (
-            f"Only the {len(kept):,} commonest of {len(counts):,} different words are counted, "
-            f"because a page holds {_BPE_CORPUS:,} characters of them."
-        )
-    data = {"corpus": _corpus(words, kept, _BPE_BOX, notice), "merges": int(merges)}
-    return View("stepper", data, f"{plain}\n{notice}".strip())
+    written, counts = _read(words)
+    kept: dict[str, int] = {}
+    notice, size = "", 0
+    for word, count in Counter(counts).most_common():
+        size += len(word)
+        if kept and size > BPE_CORPUS:
+            notice = (
+                f"Only the {len(kept):,} commonest of {len(counts):,} different words are "
+                f"counted, because a page holds {BPE_CORPUS:,} characters of them."
+            )
+            counts = kept
+            break
+        kept[word] = count
+    data = {"corpus": _corpus(written, counts, BPE_BOX, notice), "merges": int(merges)}
+    return View("stepper", data, f"BPE's training, a merge at a time, on: {written[:200]!r}")
 
 
 def unigram_stepper(text: str | Mapping[str, int]) -> View:
@@ -67,104 +71,46 @@ def unigram_stepper(text: str | Mapping[str, int]) -> View:
     substring that occurs in two different words. Each round takes five steps of EM, and drops
     the quarter of the longer pieces that would be missed least, until only characters are left.
     """
-    counts = _word_counts(text, "unigram_stepper")
-    written = _written(text)
-    if len(written) > _UNIGRAM_BOX:
+    written, counts = _read(text)
+    if len(written) > UNIGRAM_BOX:
         raise LabError(
-            f"unigram_stepper takes up to {_UNIGRAM_BOX:,} characters, and this corpus is written "
+            f"unigram_stepper takes up to {UNIGRAM_BOX:,} characters, and this corpus is written "
             f"in {len(written):,}. Give a few sentences or fewer words, or use swl.train."
         )
-    for word, count in counts.items():
-        if count > _UNIGRAM_COUNT:
-            raise LabError(
-                f"The count of {word!r} is {count:,}, and unigram_stepper takes up to "
-                f"{_UNIGRAM_COUNT:,}. Divide all the counts by the same number."
-            )
-    data = {"corpus": _corpus(text, counts, _UNIGRAM_BOX)}
-    return View("unigram", data, f"Unigram's training, step by step, on: {shorten(written)}")
+    if max(counts.values()) > UNIGRAM_COUNT:
+        raise LabError(
+            f"unigram_stepper takes counts up to {UNIGRAM_COUNT:,}. "
+            "Divide all the counts by the same number."
+        )
+    data = {"corpus": _corpus(written, counts, UNIGRAM_BOX)}
+    return View("unigram", data, f"Unigram's training, step by step, on: {written[:200]!r}")
 
 
-def _word_counts(words: Mapping[str, int] | str, caller: str) -> dict[str, int]:
-    if isinstance(words, str):
+def _read(words: Mapping[str, int] | str) -> tuple[str, dict[str, int]]:
+    """Return a corpus as its text box shows it, and as {word: count}."""
+    if isinstance(words, str) and words.strip():
         require_text(words)
         marked = SPACE + unicodedata.normalize("NFC", words).replace(" ", SPACE)
-        words = Counter(regex.findall(CHUNK_PATTERN, marked) if words.strip() else [])
+        return words, Counter(regex.findall(CHUNK_PATTERN, marked))
     if not isinstance(words, Mapping) or not words:
-        raise LabError(f"{caller} needs words. Give a text, or counts such as {{'play': 6}}.")
+        raise LabError("The stepper needs words. Give a text, or counts such as {'play': 6}.")
     for word, count in words.items():
         require_text(word, f"The word {word!r}")
         require_count(f"The count of {word!r}", count)
-    return {word: int(count) for word, count in words.items()}
+    written = ", ".join(f"{word}: {count}" for word, count in words.items())
+    return written, {word: int(count) for word, count in words.items()}
 
 
-def _written(words: Mapping[str, int] | str) -> str:
-    """Return a corpus as its text box shows it."""
-    if isinstance(words, str):
-        return words
-    return ", ".join(f"{word}: {int(count)}" for word, count in words.items())
-
-
-def _corpus(
-    given: Mapping[str, int] | str, counts: dict[str, int], limit: int, notice: str = ""
-) -> dict[str, object]:
+def _corpus(written: str, counts: dict[str, int], limit: int, notice: str = "") -> dict[str, Any]:
     """Return what steps.js needs for its text box. A corpus that is too long leaves it empty."""
-    written = _written(given)
     return {
         "text": written if len(written) <= limit else "",
         "words": list(counts.items()),
         "notice": notice,
         "limit": limit,
         "pattern": CHUNK_PATTERN.replace(r"\s", r"\p{White_Space}"),  # JavaScript's \s differs
-        "samples": list(_SAMPLES.items()),
+        "samples": list(SAMPLES.items()),
     }
-
-
-def _commonest(counts: dict[str, int]) -> dict[str, int]:
-    """Return the commonest words that fit in a page, in their given order."""
-    ranked = sorted(counts, key=counts.__getitem__, reverse=True)
-    sizes = accumulate(map(len, ranked))
-    fit = {word for word, size in zip(ranked, sizes, strict=True) if size <= _BPE_CORPUS}
-    return {word: count for word, count in counts.items() if word in fit or word == ranked[0]}
-
-
-def _merges(counts: dict[str, int]) -> Iterator[str]:
-    """Yield each merge and its count, for the text form, which shows where no script runs."""
-    ids = {letter: i for i, letter in enumerate(sorted(set("".join(counts))))}
-    splits = {word: list(word) for word in counts}
-    pairs: Counter[tuple[str, str]] = Counter()
-
-    def tally(word: str, sign: int) -> None:
-        for pair in pairwise(splits[word]):
-            pairs[pair] += sign * counts[word]
-
-    for word in counts:
-        tally(word, +1)
-    while any(pairs.values()):
-        left, right = min(pairs, key=lambda pair: (-pairs[pair], ids[pair[0]], ids[pair[1]]))
-        yield f"{left}+{right} ({pairs[left, right]})"
-        ids.setdefault(left + right, len(ids))
-        for word in counts:
-            if left + right in word:
-                tally(word, -1)
-                splits[word] = _merged(splits[word], left, right)
-                tally(word, +1)
-
-
-def _merged(split: list[str], left: str, right: str) -> list[str]:
-    result: list[str] = []
-    for piece in split:
-        if piece == right and result and result[-1] == left:
-            result[-1] += right
-        else:
-            result.append(piece)
-    return result
-
-
-# The lattice: every way that a Unigram model can cut a text.
-
-
-_LONGEST_DRAWN = 120  # characters; the same limit is in static/lattice.js
-_UNKNOWN_PENALTY = 10  # both libraries score an unknown character this far below the rarest piece
 
 
 def lattice(scores: Mapping[str, float] | Tokenizer, text: str) -> View:
@@ -174,25 +120,43 @@ def lattice(scores: Mapping[str, float] | Tokenizer, text: str) -> View:
     view, unless the tokenizer has a setting that the page's encoder lacks.
     """
     require_text(text)
-    drawn, models = text[:_LONGEST_DRAWN], []
+    drawn = text[:LATTICE_TEXT]
+    plain = f"Every way that Unigram can cut {drawn!r}"
     if isinstance(scores, Mapping):
-        table = _checked(scores)
-        unknown = min(table.values()) - _UNKNOWN_PENALTY
-        best = _best_path(table, drawn, unknown)
-        data = {"scores": list(table.items()), "unknown": unknown}
-    else:
-        tok = scores if isinstance(scores, Tokenizer) else Tokenizer(scores)
-        best, data = tok.tokenize(drawn), _of_tokenizer(tok, drawn)
-        if "model" in data:
-            models.append(data.pop("model"))
-    plain = f"Best path for {shorten(text, _LONGEST_DRAWN)!r}: {' | '.join(best)}"
-    return View("lattice", {"text": text, **data}, plain, models)
+        table = _possible(scores)
+        unknown = min(table.values()) - UNKNOWN_PENALTY
+        return View(
+            "lattice", {"text": text, "scores": [*table.items()], "unknown": unknown}, plain
+        )
+
+    tok = scores if isinstance(scores, Tokenizer) else Tokenizer(scores)
+    if tok.algorithm != "unigram" or tok.scores is None:
+        raise LabError(
+            f"{tok.name} is a {tok.algorithm} model, which has no lattice. "
+            "Give a Unigram tokenizer, or see BPE at work with merge_stepper."
+        )
+    model = for_javascript(tok)
+    if "beyond" not in model:
+        return View("lattice", {"text": text}, plain, [model])
+
+    # The page cannot run this model. The library prepares this one text, and we send its pieces.
+    reserved, chunks = tok.special_ids | tok.byte_ids, tok.chunks(drawn)
+    table = {tok.vocab[i]: score for i, score in enumerate(tok.scores) if i not in reserved}
+    data = {
+        "text": text,
+        "scores": [item for item in table.items() if any(item[0] in chunk for chunk in chunks)],
+        "unknown": min(table.values()) - UNKNOWN_PENALTY,
+        "chunks": chunks,
+        "beyond": model["beyond"],
+    }
+    return View("lattice", data, plain)
 
 
-def _checked(scores: Mapping[str, float]) -> dict[str, float]:
+def _possible(scores: Mapping[str, float]) -> dict[str, float]:
+    """Return the pieces whose probability is above zero."""
     for piece, score in scores.items():
         require_text(piece, f"The piece {piece!r}")
-        if not isinstance(score, Real) or not score <= 0:
+        if not score <= 0:  # NaN is not either
             raise LabError(
                 f"The score of {piece!r} is {score!r}, which is no log probability. "
                 "Give math.log(p) for each piece: a number that is 0 or less."
@@ -201,37 +165,3 @@ def _checked(scores: Mapping[str, float]) -> dict[str, float]:
     if not possible:
         raise LabError("lattice needs pieces. Give {piece: log probability} or a Unigram model.")
     return possible
-
-
-def _of_tokenizer(tok: Tokenizer, text: str) -> dict[str, Any]:
-    if tok.algorithm != "unigram" or tok.scores is None:
-        raise LabError(
-            f"{tok.name} is a {tok.algorithm} model, which has no lattice. "
-            "Give a Unigram tokenizer, or see BPE at work with merge_stepper."
-        )
-    model = for_javascript(tok)
-    if "beyond" not in model:
-        return {"model": model}
-    # Let the library prepare this one text, and send only the pieces that occur in it.
-    reserved = tok.special_ids | tok.byte_ids
-    table = {tok.vocab[i]: score for i, score in enumerate(tok.scores) if i not in reserved}
-    chunks = tok.chunks(text)
-    return {
-        "scores": [item for item in table.items() if any(item[0] in chunk for chunk in chunks)],
-        "unknown": min(table.values()) - _UNKNOWN_PENALTY,
-        "chunks": chunks,
-        "beyond": model["beyond"],
-    }
-
-
-def _best_path(scores: dict[str, float], text: str, unknown: float) -> list[str]:
-    longest = max(map(len, scores))
-    best: list[tuple[float, list[str]]] = [(0.0, [])]
-    for end in range(1, len(text) + 1):
-        paths = [
-            (best[start][0] + scores.get(piece, unknown), [*best[start][1], piece])
-            for start in range(max(0, end - longest), end)
-            if (piece := text[start:end]) in scores or len(piece) == 1
-        ]
-        best.append(max(paths, key=lambda path: path[0]))
-    return best[-1][1]

@@ -89,10 +89,10 @@ def the_corpus_decides_who_pays(premium):
 
 def a_little_bengali_goes_a_long_way(train, parallel):
     """Try Bengali's slider at 0, and then at 5. More text than that helps more slowly."""
-    from subwordlab.views.bench import Bench, Recipe, _texts
+    from subwordlab.views.bench import Bench, Recipe
 
     recipes = {str(weight): Recipe((50, 50, weight)) for weight in (0, 5, 50)}
-    scenes = Bench(*_texts(train, parallel, {})).view("a", recipes)._data["scenes"]
+    scenes = Bench(train, parallel).view("a", recipes).data["scenes"]
     none, little, equal = (scene["costs"][2]["premium"] for scene in scenes)
     assert none - little > 0.75 * (none - 1)
     assert little > equal
@@ -100,11 +100,11 @@ def a_little_bengali_goes_a_long_way(train, parallel):
 
 def the_first_setting_removes_most_of_the_cost(train, parallel, premium):
     """Most of it: compare the first setting with training on English only."""
-    from subwordlab.views.bench import Bench, _texts
+    from subwordlab.views.bench import Bench, Recipe
 
-    bench = Bench(*_texts(train, parallel, {}))
-    recipes = {label: bench.tour()[label] for label in ("To start with", "English only")}
-    first, alone = bench.view("a", recipes)._data["scenes"]
+    bench = Bench(train, parallel)
+    recipes = {"To start with": bench.opening, "English only": Recipe((1, 0, 0))}
+    first, alone = bench.view("a", recipes).data["scenes"]
     assert first["recipe"].count("30 KB") == 3
     for none in (alone["costs"][2]["premium"], premium.loc["Bengali", "English only"]):
         assert none - first["costs"][2]["premium"] > 0.75 * (none - 1)

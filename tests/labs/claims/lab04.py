@@ -1,18 +1,24 @@
 """What lab 04 says about its outputs."""
 
 import json
-import re
 import unicodedata
 from collections import Counter
+from itertools import pairwise
 from statistics import median
-
-from subwordlab.views.steppers import _SAMPLES
 
 
 def _stepped(swl, words):
-    """Return the stepper's first tokens, each with its count."""
-    merges = re.findall(r"(\S+)\+(\S+) \((\d+)\)", repr(swl.views.merge_stepper(words)))
-    return [(left + right, int(count)) for left, right, count in merges]
+    """Return the first four tokens that BPE learns from a stepper's words, each with its count."""
+    corpus = swl.views.merge_stepper(words).data["corpus"]["words"]
+    splits = [(" " + "  ".join(word) + " ", count) for word, count in corpus]
+    vocab, learnt = sorted({letter for word, _ in corpus for letter in word}), []
+    for _ in range(4):
+        pairs = Counter(pair for split, n in splits for pair in list(pairwise(split.split())) * n)
+        left, right = min(pairs, key=lambda pair: (-pairs[pair], *map(vocab.index, pair)))
+        splits = [(s.replace(f" {left}  {right} ", f" {left}{right} "), n) for s, n in splits]
+        vocab.append(left + right)
+        learnt.append((left + right, pairs[left, right]))
+    return learnt
 
 
 def the_first_merge(tally, paper, vocab):
@@ -52,7 +58,8 @@ def one_count_changes_the_vocabulary(swl, toy):
 
 def the_samples_first_merges(swl):
     """In English, the third merge makes `alke`"""
-    english, korean, bengali = (_stepped(swl, text) for text in _SAMPLES.values())
+    samples = swl.views.merge_stepper("a").data["corpus"]["samples"]
+    english, korean, bengali = (_stepped(swl, text) for _, text in samples)
     assert (english[2][0], korean[1][0], bengali[0][0]) == ("alke", "▁학생", "ছে")
     assert [unicodedata.category(character) for character in "ছে"] == ["Lo", "Mc"]
 

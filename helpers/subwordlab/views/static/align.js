@@ -31,7 +31,7 @@ function cellsOf(tokens, bounds) {
   return cells;
 }
 
-const ESCAPED = { "\ufdd0": "▁", "\ufdd1\ufdd2": "\ufdd0", "\ufdd1\ufdd3": "\ufdd1" }; // see ESCAPES in _pipeline.py
+const ESCAPED = { "\ufdd0": "▁", "\ufdd1\ufdd2": "\ufdd0", "\ufdd1\ufdd3": "\ufdd1" }; // see ESCAPES in pipeline.py
 
 /** What a cell's tokens spell, and whether that is the text: "same", "respelt" (in NFC), "changed" or "unknown". */
 function reading({ start, end, tokens }, characters) {

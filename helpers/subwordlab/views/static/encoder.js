@@ -150,7 +150,7 @@ class Encoder {
     return { id, piece, bytes, score: kind === "piece" ? this.scoreOf(id) : null, kind };
   }
 
-  /** The text's tokens, in the form that `_tokens` in _tokens.py also gives. */
+  /** The text's tokens, in the form that `_tokens` in tokens.py also gives. */
   encode(text) {
     const origins = this.origins(text);
     const origin = (i) => origins[i] ?? origins.at(-1);

@@ -1,4 +1,4 @@
-// The explorer's controls, for a page with no kernel. In a notebook, _widget.py does this job.
+// The explorer's controls, for a page with no kernel. In a notebook, explorer.py does this job.
 
 const MATCHES_SHOWN = 24;
 

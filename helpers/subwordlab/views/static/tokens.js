@@ -7,7 +7,7 @@ const badge = (row) => el("span.badge", row < 26 ? String.fromCharCode(65 + row)
 const total = ({ counts }) => counts.piece + counts.byte + counts.unknown;
 const altered = (cell) => !["same", "respelt"].includes(cell.change);
 
-/** A text, or the start of a long one up to a word's end, as `drawn_part` in _tokens.py gives it. */
+/** A text, or the start of a long one up to a word's end, as `drawn_part` in tokens.py gives it. */
 function drawnPart(text) {
   const [start, isLonger] = clipped(text, LONGEST_DRAWN);
   return isLonger ? start.replace(/(?<=\S)\s{1,50}\S{0,50}$/u, "") : text;
