@@ -21,8 +21,8 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 # Cells with these tags may print "Skipped …" for want of something, except in a full run.
 OPTIONAL = {"needs-hub", "needs-parity", "needs-torch"}
 _TRY_CLAIMS = """
-def _try_claims(path, lab):
-    import inspect, json, runpy, traceback
+def _try_claims(path, lab, report):
+    import inspect, json, pathlib, runpy, traceback
 
     results = {}
     for name, claim in runpy.run_path(path, run_name="claims").items():
@@ -35,7 +35,7 @@ def _try_claims(path, lab):
                 claim(*(lab[word] for word in needed))
             except Exception:
                 results[name] = traceback.format_exc(limit=-2)
-    print("\\n" + json.dumps(results))
+    pathlib.Path(report).write_text(json.dumps(results))
 """
 
 
@@ -71,14 +71,19 @@ def execute(notebook, folder, *, online=False):
     client.execute(env=env)
 
 
+def claims_cell(claims, report):
+    """Return a last cell for a lab. It writes `{claim: why}` for each claim that does not hold."""
+    trial = f"%%capture\n{_TRY_CLAIMS}\n_try_claims({str(claims)!r}, globals(), {str(report)!r})"
+    return nbformat.v4.new_code_cell(trial, metadata={"tags": ["progress"]})  # not for the book
+
+
 def execute_with_claims(notebook, claims, folder, *, online=False):
     """Run a notebook in place, and return `{claim: why}` for each claim that did not hold."""
-    trial = f"{_TRY_CLAIMS}\n_try_claims({str(claims)!r}, globals())"
-    notebook.cells.append(nbformat.v4.new_code_cell(trial))
+    report = folder / "untrue-claims.json"
+    notebook.cells.append(claims_cell(claims, report))
     execute(notebook, folder, online=online)
-    outputs = notebook.cells.pop().outputs
-    printed = "".join(output.text for output in outputs if output.get("name") == "stdout")
-    return json.loads(printed.splitlines()[-1])
+    notebook.cells.pop()
+    return json.loads(report.read_bytes())
 
 
 def faults(notebook, folder):

@@ -200,8 +200,7 @@ def lab(args: Namespace) -> None:
 
 def book(args: Namespace) -> None:
     from subwordlab_tools.book.build import build_book, serve
-    from subwordlab_tools.book.settings import load_book
-    from subwordlab_tools.book.setup_cell import stamp_labs
+    from subwordlab_tools.book.settings import load_book, stamp_labs
 
     settings = load_book(args.folder)
     if args.stamp:

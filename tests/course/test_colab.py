@@ -80,7 +80,7 @@ def test_on_github_links_to_the_manual_are_absolute_and_those_to_labs_are_not(cl
 
     book = load_book(clone)
     link = f"[words]({top}docs/glossary.md#a)"
-    assert relink(link, "labs/04_bpe.ipynb", book, set()) == "[words](../docs/glossary.md#a)"
+    assert relink(link, "labs/04_bpe.ipynb", book, clone) == "[words](../docs/glossary.md#a)"
 
 
 def test_another_host_gets_no_button(clone):

@@ -1,35 +1,28 @@
-"""The book's build, on a book of two small pages. test_book_site.py builds the real one."""
+"""The book's build, on books of a few small pages. test_book_site.py builds the real one."""
 
-import asyncio
 import base64
 import re
-import threading
+import signal
+import socket
+import subprocess
+import sys
+import time
 from urllib.request import ProxyHandler, build_opener
 
 import nbformat
 import pandas as pd
+import psutil
 import pytest
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from subwordlab import LabError
-from subwordlab_tools.book import api as _api
-from subwordlab_tools.book import build as _build
-from subwordlab_tools.book.cells import _without_html
-from subwordlab_tools.book.kernels import Kernels
-from subwordlab_tools.book.pages import live_notebook, provenance, relink
-from subwordlab_tools.book.run import faults_in, run_page, surroundings
-from subwordlab_tools.book.settings import Book, Repository, load_book
+import subwordlab as swl
+from subwordlab.course.content import by_lab, find
+from subwordlab_tools.book.build import build_book, serve
+from subwordlab_tools.book.settings import load_book
 from subwordlab_tools.cli import main
 from support import ROOT, need
 
-SETTINGS = """
-front_page = "index.md"
-[repository]
-url = "https://github.com/owner/course"
-[[parts]]
-caption = "Labs"
-pages = ["lab.ipynb"]
-"""
+REPOSITORY = '[repository]\nurl = "https://github.com/owner/course"\n'
 # As the book.toml of an earlier release has them.
 STOCK_THEME_SETTINGS = """
 [jupyter_book.sphinx.config]
@@ -37,6 +30,73 @@ html_context = { default_mode = "auto" }
 html_show_search_summary = false
 html_theme_options = { navbar_persistent = [], use_download_button = false }
 """
+CORPORA = {
+    "swl.corpus.starter_sentences()": "from the starter corpus",
+    "swl.metrics.size_sweep('bnwiki', {'bn': ['বই']}, sizes=[275], variants=['bpe_spm'])\n"
+    "swl.evaluate(swl.train('bnwiki', variants=['bpe_spm']), {'bn': ['বই']})": (
+        r"from Wikipedia \(Bengali; [^)]*CC BY-SA\)\.$"
+    ),
+    "swl.corpus.lab_sentences('enko'); swl.load_corpus('bnwiki')": "Bengali.* and from the starter",
+}
+
+
+def code(source, *tags):
+    return new_code_cell(source, metadata={"tags": list(tags)})
+
+
+def write_book(folder, pages, settings=""):
+    """Write pages, each a text or a lab's cells, and a book.toml that starts with the first."""
+    need("jupyter_book")
+    for name, content in pages.items():
+        if isinstance(content, str):
+            (folder / name).write_text(content, encoding="utf-8")
+        else:
+            cells = [new_markdown_cell("# Lab"), *content]
+            nbformat.write(new_notebook(cells=cells), folder / name)
+    front, *others = pages
+    parts = f'[[parts]]\ncaption = "Labs"\npages = {others}\n' if others else ""
+    (folder / "book.toml").write_text(f'front_page = "{front}"\n{parts}{settings}')
+    return load_book(folder)
+
+
+def article(site, name):
+    html = (site / name).read_text(encoding="utf-8")
+    return need("bs4").BeautifulSoup(html, "html.parser").article
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A book with one of everything, built with no network and a fetched Bengali corpus."""
+    folder = tmp_path_factory.mktemp("book")
+    (data := folder / "workspace/data").mkdir(parents=True)
+    pd.DataFrame({"text": ["আমি বই পড়ি।"]}).to_parquet(data / "bnwiki_filtered.parquet")
+    (folder / "LICENSE").touch()
+    (folder / "mark.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg"/>')
+    exercises = by_lab().values()
+    hinted = next(e for lab in exercises for e in lab if re.search("<\\w", "".join(e.hints)))
+    merged = "pd.DataFrame({'a': ['x', 'x'], 'b': [1, 2], 'c': [3, 4]}).set_index(['a', 'b'])"
+    pages = {
+        "index.md": "# Front\n\n[The lab](lab.ipynb) has $x^2$. See [the licence](LICENSE), "
+        "`[code](LICENSE)` and ![a mark](mark.svg).",
+        "api.md": (ROOT / "docs/api.md").read_text(encoding="utf-8").replace("](", "] ("),
+        "lab.ipynb": [
+            code("raise_if_shown = 1", "setup"),
+            code("import subwordlab as swl\nprint('at', swl.set_workspace())"),
+            code("def count_pairs(splits): ...\nswl.check('count_pairs', count_pairs)", "exercise"),
+            code(f"swl.check({hinted.name!r}, ...)", "exercise"),
+            new_markdown_cell('For all. <span class="if-running">Press a key.</span>'),
+            code("_ = swl.train(['a'], variants=['bpe_huggingface'])"),
+            code("_ = swl.train(['a', 'b'], variants=['bpe_huggingface'])", "notes"),
+            code("print('<b>' + 'bold</b>')"),
+            code(f"import pandas as pd\n{merged}"),
+        ],
+        **{f"{n}.ipynb": [code(f"import subwordlab as swl\n{c}")] for n, c in enumerate(CORPORA)},
+    }
+    settings = REPOSITORY + STOCK_THEME_SETTINGS
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SUBWORDLAB_HOME", str(data.parent))
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        return build_book(write_book(folder, pages, settings), workers=2)
 
 
 def test_every_lab_and_page_of_the_manual_is_in_the_book():
@@ -45,183 +105,171 @@ def test_every_lab_and_page_of_the_manual_is_in_the_book():
     assert listed == {*files, ROOT / "data" / "README.md"}
 
 
-def test_every_public_name_has_a_docstring_and_an_entry():
-    reference = _api.reference()
-    for objects in _api.public_names().values():
-        for name, value in objects.items():
-            assert re.search(rf"{{py:\w+}} {name}\b", reference)
-            assert not callable(value) or value.__doc__, name
-    assert "{py:method} encode(" in reference
+def test_every_public_name_has_a_docstring_and_an_entry(site):
+    page = article(site, "api.html")
+    entries = {entry["id"] for entry in page.select("dt[id]")}
+    modules = [getattr(swl, name) for name in dir(swl) if name not in swl.__all__]
+    for module in [swl, *modules]:
+        for name in module.__all__:
+            assert {f"subwordlab.{name}", f"{module.__name__}.{name}"} & entries
+            assert not callable(value := getattr(module, name)) or value.__doc__, name
+    assert "subwordlab.Tokenizer.encode" in entries and " at 0x" not in page.text
+    assert any(">>> split_sentences(" in block.text for block in page.select("pre"))
+    assert not page.select("blockquote")
 
 
-def test_a_small_book_builds_and_a_warning_stops_the_next_build(tmp_path, capsys):
-    need("jupyter_book")
-    (tmp_path / "book.toml").write_text(SETTINGS + STOCK_THEME_SETTINGS)
-    (tmp_path / "index.md").write_text("# Front\n\n[The lab](lab.ipynb) has $x^2$ in it.")
-    exercise = "def count_pairs(splits): ...\nswl.check('count_pairs', count_pairs)"
-    cells = [
-        new_markdown_cell("# Lab"),
-        new_code_cell("raise_if_shown = 1", metadata={"tags": ["setup"]}),
-        new_code_cell("import subwordlab as swl\nprint('at', swl.set_workspace())"),
-        new_code_cell(exercise, metadata={"tags": ["exercise"]}),
-        new_markdown_cell('For all. <span class="if-running">Press a key.</span>'),
-        new_code_cell("_ = swl.train(['a'], variants=['bpe_huggingface'])"),
-        new_code_cell(
-            "_ = swl.train(['a', 'b'], variants=['bpe_huggingface'])", metadata={"tags": ["notes"]}
-        ),
-        new_code_cell("print('<b>' + 'bold</b>')"),
-    ]
-    nbformat.write(new_notebook(cells=cells), tmp_path / "lab.ipynb")
-    assert main(["book", str(tmp_path)]) == 0
-    said = capsys.readouterr().err
-    assert "Running lab.ipynb" in said
-    assert "no effect: navbar_persistent, use_download_button" in said
-    site = tmp_path / "_build" / "html"
-    lab, front = ((site / name).read_text(encoding="utf-8") for name in ("lab.html", "index.html"))
-    assert "https://colab.research.google.com/github/owner/course/blob/main/lab.ipynb" in lab
-    assert "at workspace\n" in lab
-    assert "from no corpus" in lab
-    assert "swl-solution" in lab and "pairwise" in lab
-    assert "raise_if_shown" not in lab and "not done yet" not in lab
-    assert "<msup>" in front and "cdn." not in front
-    assert "For all." in lab and "Press a key" not in lab
-    assert "Read 2 documents" in lab and "Read 1 document" not in lab
-    assert "&lt;b&gt;bold&lt;/b&gt;" in lab
-    download = base64.b64decode(re.search('base64,(.*?)"', lab)[1])
-    assert download == (tmp_path / "lab.ipynb").read_bytes()
+def test_a_lab_is_shown_to_a_reader_who_runs_nothing(site):
+    lab = article(site, "lab.html")
+    assert "at workspace\n" in lab.text and "from no corpus" in lab.text
+    assert "pairwise" in lab.select_one(".swl-solution").text
+    assert "raise_if_shown" not in lab.text and "not done yet" not in lab.text
+    assert "For all." in lab.text and "Press a key" not in lab.text
+    assert "Read 2 documents" in lab.text and "Read 1 document" not in lab.text
+    assert "<b>bold</b>" in lab.text
+    assert lab.select_one(".swl-table [rowspan]").text == "x"
 
-    cells[0].source += "\n\nSee [the next lab](absent.ipynb)."
-    nbformat.write(new_notebook(cells=cells), tmp_path / "lab.ipynb")
-    assert main(["book", str(tmp_path)]) == 2
-    error = capsys.readouterr().err
-    assert "absent.ipynb" in error
-    assert "Running" not in error  # only prose has changed
-    assert (site / "lab.html").read_text(encoding="utf-8") == lab
+
+def test_a_hint_keeps_its_angle_brackets(site):
+    source = (site.parents[1] / "lab.ipynb").read_text(encoding="utf-8")
+    hints = "".join(find(re.findall(r"check\('(\w+)'", source)[1]).hints)
+    assert re.search(r"<\w+", hints)[0] in article(site, "lab.html").select(".swl-help")[1].text
+
+
+def test_a_lab_offers_its_notebook_and_colab(site):
+    download, colab = (a["href"] for a in article(site, "lab.html").select(".swl-ways-in a"))
+    assert base64.b64decode(download.split(",")[1]) == (site.parents[1] / "lab.ipynb").read_bytes()
+    assert colab == "https://colab.research.google.com/github/owner/course/blob/main/lab.ipynb"
+
+
+def test_formulas_images_and_links_that_leave_the_book(site):
+    front = article(site, "index.html")
+    assert front.msup and "cdn." not in (site / "index.html").read_text(encoding="utf-8")
+    assert (site / front.img["src"]).is_file()
+    assert front.find("a", string="the licence")["href"].endswith("course/blob/main/LICENSE")
+    assert "[code](LICENSE)" in front.text
+
+
+@pytest.mark.parametrize(("number", "origin"), list(enumerate(CORPORA.values())))
+def test_a_page_names_the_corpora_that_it_read(site, number, origin):
+    said = article(site, f"{number}.html").select_one(".swl-provenance").text.strip()
+    assert re.search(origin, said)
 
 
 def test_the_front_page_runs_with_no_network(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "no-models"))
-    notebook = live_notebook((ROOT / "labs/index.md").read_text(encoding="utf-8"))
-    assert run_page("index.md", notebook, Kernels(1), tmp_path, rerun=False) == ["starter"]
-    assert faults_in("index.md", notebook, ROOT) == []
-    views = [cell.outputs[-1].data["text/plain"] for cell in notebook.cells if "outputs" in cell]
-    assert len(views) == 2
-    assert all("our BPE" in view and "GPT-2" not in view for view in views)
+    text = (ROOT / "labs/index.md").read_text(encoding="utf-8")
+    site = build_book(write_book(tmp_path, {"index.md": re.sub(r"\]\(\S+?\)", "]", text)}))
+    views = [str(view) for view in article(site, "index.html").select(".swl-view")]
+    assert len(views) == 2 and all("our BPE" in view and "GPT-2" not in view for view in views)
 
 
-def test_a_failing_cell_is_named(tmp_path):
-    notebook = new_notebook(cells=[new_code_cell("1 / 0")])
-    with pytest.raises(LabError, match=r"(?s)lab.ipynb does not run.*ZeroDivisionError"):
-        run_page("lab.ipynb", notebook, Kernels(1), tmp_path, rerun=False)
+def test_runs_are_kept_and_a_warning_leaves_the_earlier_site(tmp_path, workspace, capsys):
+    (tmp_path / "LICENSE").touch()
+    cells = [code("print(6 * 7)"), new_markdown_cell("See [the licence](LICENSE).")]
+    write_book(tmp_path, {"lab.ipynb": cells})
+    assert main(["book", str(tmp_path)]) == 0
+    assert "Running lab.ipynb" in capsys.readouterr().err
+    lab = article(tmp_path / "_build/html", "lab.html")
+    assert "42" in lab.text and "See the licence." in lab.text and "LICENSE" not in lab.text
+
+    write_book(tmp_path, {"lab.ipynb": [*cells, new_markdown_cell("[Next](absent.ipynb)")]})
+    assert main(["book", str(tmp_path)]) == 2
+    error = capsys.readouterr().err
+    assert "absent.ipynb" in error and "Running" not in error  # only prose has changed
+    assert article(tmp_path / "_build/html", "lab.html") == lab
 
 
-@pytest.mark.parametrize(
-    ("code", "corpora"),
-    [
-        ("swl.corpus.starter_sentences()", ["starter"]),
-        (
-            "swl.metrics.size_sweep('bnwiki', {'bn': ['বই']}, sizes=[275], variants=['bpe_spm'])",
-            ["bnwiki"],
-        ),
-        ("swl.load_corpus('bnwiki'); swl.corpus.lab_corpus('enko')", ["bnwiki", "starter"]),
-        ("swl.evaluate(swl.train('bnwiki', variants=['bpe_spm']), {'bn': ['বই']})", ["bnwiki"]),
-    ],
-)
-def test_a_page_knows_which_corpora_it_read(code, corpora, workspace, tmp_path):
+def test_litter_is_listed_and_a_fetch_or_rerun_runs_the_lab_again(tmp_path, workspace, capsys):
+    litter = {
+        "import sys; print('careful', file=sys.stderr)": "standard error",
+        r"print('10%\r20%')": "progress bar",
+        r"print('wrote\n' + sys.prefix + __import__('os').sep)": "path of this machine",
+        "import ipywidgets; ipywidgets.IntProgress()": "ipywidget",
+    }
+    clean = r"print('workspace/tmp/file\r')"
+    write_book(tmp_path, {"lab.ipynb": [code(source) for source in [clean, *litter]]})
+
+    def said(*flags):
+        assert main(["book", str(tmp_path), *flags]) == 2
+        return capsys.readouterr().err
+
+    faults = re.findall("the cell `(.*)` (.*)", said())
+    assert [source for source, _ in faults] == list(litter)
+    assert all(litter[source] in fault for source, fault in faults)
+    assert "Running" not in said() and "Running" in said("--rerun")
     (workspace / "data").mkdir()
-    pd.DataFrame({"text": ["আমি বই পড়ি।"]}).to_parquet(workspace / "data/bnwiki_filtered.parquet")
-    notebook = new_notebook(cells=[new_code_cell(f"import subwordlab as swl; {code}")])
-    assert run_page("lab.ipynb", notebook, Kernels(1), tmp_path, rerun=False) == corpora
+    (workspace / "data/bnwiki_filtered.parquet").write_bytes(b"new")
+    assert "Running" in said()
 
 
-def test_a_fetched_corpus_makes_kept_outputs_stale(workspace):
-    before = surroundings()
-    (workspace / "data").mkdir()
-    (workspace / "data" / "bnwiki_filtered.parquet").touch()
-    assert surroundings() != before
+def endless(pid_file):
+    tell = f"pathlib.Path({str(pid_file)!r}).write_text(str(os.getpid()))"
+    return code(f"import os, pathlib, time\n{tell}\ntime.sleep(999)")
 
 
-def test_a_hint_keeps_its_angle_brackets():
-    assert _without_html("<unk> or `<pad>`") == "&lt;unk> or `<pad>`"
+def test_a_failing_cell_is_named_and_ends_the_other_labs(tmp_path):
+    pid = tmp_path / "pid"
+    fails = f"import os\nwhile not os.path.exists({str(pid)!r}): pass\n1 / 0"
+    book = write_book(tmp_path, {"lab.ipynb": [code(fails)], "other.ipynb": [endless(pid)]})
+    with pytest.raises(swl.LabError, match=r"(?s)lab.ipynb does not run.*ZeroDivisionError"):
+        build_book(book, workers=2)
+    assert not psutil.pid_exists(int(pid.read_text()))
 
 
-def test_the_page_names_its_corpora():
-    assert "Wikipedia" not in provenance(["starter"])
-    assert "starter" not in provenance(["enko"])
-    assert re.search("Bengali.*CC BY-SA.*starter", provenance(["bnwiki", "starter"]))
-
-
-@pytest.mark.parametrize(
-    ("output", "fault"),
-    [
-        (new_output("stream", name="stderr", text="careful"), "standard error"),
-        (new_output("stream", text="10%\r20%"), "progress bar"),
-        (new_output("stream", text=f"wrote\n{ROOT / 'file'}"), "path of this machine"),
-        (new_output("display_data", {"application/vnd.jupyter.widget-view+json": {}}), "ipywidget"),
-    ],
-)
-def test_litter_in_outputs_is_a_fault(output, fault):
-    clean = new_output("stream", text="workspace/tmp/file\r\n")
-    notebook = new_notebook(cells=[new_code_cell("work()", outputs=[clean, output])])
-    [found] = faults_in("lab.ipynb", notebook, ROOT)
-    assert fault in found and "work()" in found
-
-
-def test_links_that_leave_the_book():
-    book = Book(root=ROOT, front_page="docs/api.md")
-    text = "[a](api.md#x) [b](../LICENSE) `[c](../LICENSE)` [d](absent.md) ![e](../README.md)"
-    images = set()
-    assert relink(text, "docs/book.md", book, images) == text.replace("[b](../LICENSE)", "b")
-    assert images == {"README.md"}
-    book.repository = Repository(url="https://github.com/owner/course")
-    linked = relink(text, "docs/book.md", book, images)
-    assert "[b](https://github.com/owner/course/blob/main/LICENSE)" in linked
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends a signal")
+def test_ctrl_c_ends_the_kernels_and_starts_no_more(tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    write_book(tmp_path, {"a.ipynb": [endless(first)], "b.ipynb": [endless(second)]})
+    command = [sys.executable, "-m", "subwordlab", "book", str(tmp_path), "--workers", "1"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as build:
+        while build.poll() is None and not (first.exists() and first.read_text()):
+            time.sleep(0.05)
+        build.send_signal(signal.SIGTERM)  # which the command takes as it does Ctrl-C
+        said = build.communicate(timeout=120)[1]
+    assert build.returncode == 130 and len(said.splitlines()) == 2, said
+    assert not psutil.pid_exists(int(first.read_text())) and not second.exists()
 
 
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
         (None, "There is no book.toml"),
-        ("front_page = ", "not valid TOML"),
-        (SETTINGS.replace("url", "address"), "repository.address"),
-        (SETTINGS.replace("https://", "git@"), "starting with https://"),
-        (SETTINGS.replace("https://", "https://me:secret@"), "leave out the user name"),
+        ("parts = ", "not valid TOML"),
+        (REPOSITORY.replace("url", "address"), "repository.address"),
+        (REPOSITORY.replace("https://", "git@"), "starting with https://"),
+        (REPOSITORY.replace("https://", "https://me:secret@"), "leave out the user name"),
     ],
 )
 def test_bad_settings_are_refused(settings, message, tmp_path):
     if settings:
-        (tmp_path / "book.toml").write_text(settings)
-    with pytest.raises(LabError, match=message):
+        (tmp_path / "book.toml").write_text(f'front_page = "index.md"\n{settings}')
+    with pytest.raises(swl.LabError, match=message) as refusal:
         load_book(tmp_path)
+    assert "secret" not in str(refusal.value)
 
 
 def test_a_missing_page_and_a_folder_in_the_way_are_refused(tmp_path):
-    need("jupyter_book")
-    book = Book(root=tmp_path, front_page="index.md")
-    with pytest.raises(LabError, match="lists index.md"):
-        _build.build_book(book)
-    (tmp_path / "index.md").touch()
+    book = write_book(tmp_path, {"index.md": ""})
     (tmp_path / "html").mkdir()
-    with pytest.raises(LabError, match="is in the way"):
-        _build.build_book(book, out=tmp_path)
+    with pytest.raises(swl.LabError, match="is in the way"):
+        build_book(book, out=tmp_path)
+    (tmp_path / "index.md").unlink()
+    with pytest.raises(swl.LabError, match="lists index.md"):
+        build_book(book)
 
 
 def test_the_preview_serves_the_site_and_refuses_a_taken_port(tmp_path):
     (tmp_path / "index.html").write_text("the book")
-    with _build.preview_server(tmp_path, 0) as server:
-        threading.Thread(target=server.handle_request, daemon=True).start()
-        with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{server.server_port}") as page:
-            assert page.read() == b"the book"
-        with pytest.raises(LabError, match="--port"):
-            _build.serve(tmp_path, server.server_port)
-
-
-def test_running_pages_leaves_no_event_loop_open(tmp_path):
-    kernels = Kernels(1)
-
-    def loop_that_ran(page):
-        run_page(page, new_notebook(cells=[new_code_cell("1")]), kernels, tmp_path, rerun=False)
-        return asyncio.get_event_loop()
-
-    assert [loop.is_closed() for loop in kernels.map(loop_that_ran, "ab")] == [True, True]
+    program = "from subwordlab_tools.book.build import serve; serve('.', 0)"
+    command = [sys.executable, "-c", program]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            address = re.search(r"http://127.0.0.1:\d+", server.stderr.readline())[0]
+            with build_opener(ProxyHandler({})).open(address) as page:
+                assert page.read() == b"the book"
+        finally:
+            server.kill()
+    taken = socket.create_server(("127.0.0.1", 0))
+    with taken, pytest.raises(swl.LabError, match="--port"):
+        serve(tmp_path, taken.getsockname()[1])

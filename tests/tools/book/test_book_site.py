@@ -1,17 +1,23 @@
-"""The whole book, built once by `subwordlab book` on Wikipedia, and read from file://."""
+"""The whole book, built once by `subwordlab book` on Wikipedia, and read from file://.
 
+That one run of the labs also tries what their prose says, as tests/lab_runs.py describes.
+"""
+
+import json
 import os
 import re
+import shutil
 import tomllib
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
+import nbformat
 import pytest
 
 import subwordlab as swl
 from lab_form import read, tagged
-from lab_runs import lend_wikipedia
+from lab_runs import claims_cell, claims_file, lend_wikipedia
 from subwordlab.course.content import by_lab, questions_of
 from support import ROOT, need, run_cli
 
@@ -39,10 +45,18 @@ def site(tmp_path_factory, corpora, hub):
     need("jupyter_book")
     out = tmp_path_factory.mktemp("book")
     lend_wikipedia(corpora, out)
+    course = out / "course"
+    shutil.copytree(ROOT / "labs", course / "labs", ignore=shutil.ignore_patterns("workspace"))
+    for path in set(ROOT.iterdir()) - {ROOT / "labs"}:
+        (course / path.name).symlink_to(path)
+    for path in course.glob("labs/[0-9]*.ipynb"):
+        lab = read(path)
+        lab.cells.append(claims_cell(claims_file(path), out / f"{path.stem}.json"))
+        nbformat.write(lab, path)
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("PYTEST_CURRENT_TEST")  # a kernel that sees it hides what C++ code prints
         env = {"SUBWORDLAB_HOME": str(out / "workspace")}
-        result = run_cli("book", ROOT, "--out", out, env=env)
+        result = run_cli("book", course, "--out", out, env=env)
     assert result.returncode == 0, result.stderr
     return out / "html"
 
@@ -76,8 +90,17 @@ def expect():
     return need("playwright.sync_api").expect
 
 
+@pytest.mark.parametrize("name", LABS)
+def test_on_wikipedia_a_lab_skips_nothing_and_its_prose_is_true(name, site):
+    untrue = json.loads((site.parent / f"{Path(name).stem}.json").read_bytes())
+    assert not untrue, "\n".join(f"{claim}: {why}" for claim, why in untrue.items())
+    page = need("bs4").BeautifulSoup((site / name).read_text(encoding="utf-8"), "html.parser")
+    printed = [line.text for line in page.select(".cell_output .line")]
+    assert printed and not [line for line in printed if line.startswith("Skipped")]
+
+
 @pytest.mark.parametrize("name", PAGES)
-def test_a_page_is_drawn_and_links_to_what_exists(name, site, visit):
+def test_a_page_is_drawn_links_to_what_exists_and_fits_any_screen(name, site, visit, expect):
     page = visit(name)
     assert page.locator("article h1").count() == 1
     assert page.eval_on_selector_all(".swl-view", "views => views.every(v => v.shadowRoot)")
@@ -91,12 +114,12 @@ def test_a_page_is_drawn_and_links_to_what_exists(name, site, visit):
     html = (site / name).read_text(encoding="utf-8")
     assert "vnd.jupyter.widget" not in html
     assert f"{ROOT}{os.sep}" not in html
+    assert_nothing_overflows(page, expect)
+    assert_nothing_overflows(visit(name, {"width": 390, "height": 800}), expect)
+    assert page.locator("article img").count() == 0
 
 
-@pytest.mark.parametrize("width", [390, 1280])
-@pytest.mark.parametrize("name", PAGES)
-def test_nothing_overflows_or_is_too_small_to_read(name, width, visit, expect):
-    page = visit(name, {"width": width, "height": 800})
+def assert_nothing_overflows(page, expect):
     page.evaluate(UNFOLD)
     expect(page.locator("[aria-busy=true]")).to_have_count(0)
     page.evaluate(SETTLED)
@@ -261,13 +284,12 @@ def test_the_tour_opens_on_clean_wikipedia_sentences(visit):
     assert [text for text in shown if "()" in text] == []
 
 
-def test_every_figure_is_a_chart_with_words_for_those_who_cannot_see_it(visit):
+def test_every_figure_is_a_chart_with_words_for_those_who_cannot_see_it(site):
     labels = []
-    for name in PAGES:
-        page = visit(name)
-        assert page.locator("article img").count() == 0
-        for chart in page.locator(".swl-chart").all():
-            labels.append(chart.locator("[role=img]").first.get_attribute("aria-label"))
+    for name in LABS:
+        page = need("bs4").BeautifulSoup((site / name).read_text(encoding="utf-8"), "html.parser")
+        for chart in page.select(".swl-chart"):
+            labels.append(chart.select_one("[role=img]")["aria-label"])
     assert len(set(labels)) == len(labels) >= 17
     assert all(len(label.split()) > 12 for label in labels)
 
@@ -280,12 +302,14 @@ def test_the_theme_follows_the_system_until_the_reader_chooses(visit, expect):
     expect(visit("labs/index.html").locator("html")).to_have_attribute("data-theme", "light")
 
 
-def test_the_notebook_is_saved_untouched(visit):
+def test_the_notebook_is_saved_untouched(site, visit):
     page = visit("labs/04_bpe.html")
     with page.expect_download() as saving:
         page.get_by_text("Download the notebook").click()
     assert saving.value.suggested_filename == "04_bpe.ipynb"
-    assert saving.value.path().read_bytes() == (ROOT / "labs/04_bpe.ipynb").read_bytes()
+    assert (
+        saving.value.path().read_bytes() == (site.parent / "course/labs/04_bpe.ipynb").read_bytes()
+    )
 
 
 def test_the_api_page_describes_each_setting(visit):

@@ -1,4 +1,4 @@
-// Nothing scrolls sideways. A table or a formula takes the first of its forms that fits.
+// A table or a formula takes the first of its forms that fits. Only a table with merged cells scrolls sideways.
 {
   const FORMS = { "swl-table": ["plain", "tight", "turned", "cards"], "swl-formula": ["plain", "tight", "tighter"] };
   const widths = new WeakMap();
@@ -11,7 +11,7 @@
     });
   };
   const observer = new ResizeObserver((entries) => requestAnimationFrame(() => entries.forEach(({ target }) => fit(target))));
-  for (const box of document.querySelectorAll(".swl-table, .swl-formula")) {
+  for (const box of document.querySelectorAll(".swl-table:not(:has([rowspan], [colspan])), .swl-formula")) {
     fit(box);
     observer.observe(box);
   }
