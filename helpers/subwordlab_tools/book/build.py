@@ -255,7 +255,9 @@ def _run_jupyter_book(book: Book, source: Path) -> None:
         "execute": {"execute_notebooks": "off"},
         "sphinx": {"recursive_update": True, "config": config},
     }
-    contents = {"format": "jb-book", "root": pages.stem(book.front_page), "parts": parts}
+    contents: dict[str, Any] = {"format": "jb-book", "root": pages.stem(book.front_page)}
+    if parts:  # it refuses an empty list
+        contents["parts"] = parts
     write_text(source / "_toc.yml", yaml.safe_dump(contents))
     write_text(source / "_config.yml", yaml.safe_dump(_merged(needed, book.jupyter_book)))
     program = [sys.executable, "-Xutf8", "-c", "from jupyter_book.cli.main import main; main()"]
