@@ -43,9 +43,10 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name in _MODULES:
         return import_module(f"subwordlab.{name}")
-    if name in _HOMES:
-        return getattr(import_module(f"subwordlab.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'subwordlab' has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'subwordlab' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"subwordlab.{_HOMES[name]}"), name)
+    return globals()[name]
 
 
 def __dir__() -> list[str]:

@@ -1,30 +1,43 @@
-"""Any corpus as a Hugging Face data set."""
+"""A corpus: load it, hold some out, shuffle it and write its sentences. Core file 1 of 8.
+
+The labs take these steps one at a time, on a `Dataset`. `train` takes them through `TrainingText`,
+at the end of this file, which keeps the text on disk so that it may be of any size.
+"""
 
 import json
-import re
+import random
 import secrets
 import shutil
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from copy import copy
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
-from numbers import Real
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import polars as pl
+
+from subwordlab.chores.heldout import MOST_BYTES, USUAL_SHARE, set_aside
 from subwordlab.chores.languages import CORPUS_NAMES, WIKIPEDIAS
 from subwordlab.chores.notes import LabError, progress, require_count, warn
+from subwordlab.chores.settings import (
+    TrainConfig,
+    name_of,
+    repeatable,
+    rules_of,
+    warn_of_lost_letters,
+)
 from subwordlab.chores.workspace import (
     StrPath,
     atomic_path,
     display_path,
-    refuse_pointer,
     scratch_folder,
-    unreadable,
     writing_to,
 )
-from subwordlab.reading.files import Corpus, File, Sources, find_files
+from subwordlab.pipeline import SPACE, cut_to_alphabet
+from subwordlab.reading.files import Corpus, Sources, as_sources, find_files
 from subwordlab.reading.named import (
     held_out_keys,
     language_of,
@@ -32,62 +45,105 @@ from subwordlab.reading.named import (
     shuffled,
     starter_sentences,
 )
-from subwordlab.reading.options import Account, Columns, Reading
+from subwordlab.reading.options import READING_OPTIONS, Account, Columns, Reading
 from subwordlab.reading.rows import as_dicts, documents, located, rows, tell
-from subwordlab.scale.counts import count_words, thin_words
+from subwordlab.scale.counts import Batch, Shards, count_words, thin_words
+from subwordlab.scale.groups import Sample, Sampler, translations_of, weights_of
 from subwordlab.scale.line_index import LineIndex
 from subwordlab.sentences import split_sentences
+
+if TYPE_CHECKING:
+    from datasets import Dataset, DatasetDict, IterableDataset
 
 __all__ = [
     "LineIndex",
     "count_words",
-    "export_sentence_chunk_files",
     "hold_out",
     "lab_corpus",
     "lab_sentences",
-    "load_corpus",
-    "sample_and_combine",
     "starter_sentences",
     "thin_words",
 ]
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-    from datasets import Dataset, DatasetDict, IterableDataset
+Sentences = dict[str, list[str]]
 
 
 def load_corpus(
     source: Corpus,
     *,
-    text_column: str | None = None,
+    text_column: str | Sequence[str] | None = None,
     where: Mapping[str, Any] | None = None,
-    encoding: str | None = None,
     streaming: bool = False,
-    bad_bytes: str = "error",
-    header: bool | None = None,
-    columns: Sequence[str] | None = None,
-    whole_files: bool = False,
+    **options: Any,
 ) -> "Dataset | IterableDataset":
     """Read a corpus into a `Dataset` that has the column `text`, and the source's other columns.
 
-    `source` is "enko" or "bnwiki", which are fetched if need be; "starter"; or paths, folders and
-    globs: parquet, plain text, CSV, TSV, JSON Lines or JSON, also compressed or in archives. A
-    DataFrame or an iterable works too.
-    `where={"corpus": "kowiki"}` keeps the rows with that value, or with any in a list.
-    `bad_bytes="skip"` leaves out documents that do not decode. `header` says whether a CSV or TSV
-    file has one, and `columns` names the columns of one that has none. Whatever is skipped or
-    repaired is counted in a note.
+    `source` is "enko" or "bnwiki", which are fetched if need be; "starter"; or paths, folders,
+    globs and URLs: parquet, plain text, CSV, TSV, JSON Lines or JSON, also compressed or in
+    archives. A DataFrame or an iterable works too.
+
+    `where={"corpus": "kowiki"}` keeps the rows with that value, or with any in a list. The other
+    `options` are `encoding`, `bad_bytes`, `header`, `columns` and `whole_files`, as in
+    `TrainConfig`. Whatever is skipped or repaired is counted in a note.
 
     The `Dataset` is held in memory. `streaming=True` gives an `IterableDataset` instead, which
     reads the files anew on each pass, and has a shard for each.
-    """
-    reading = Reading(text_column, where, encoding, bad_bytes, header, columns, whole_files)
-    if streaming:
-        return _streamed(located(source), reading)
-    from datasets import Dataset
 
-    table = _stacked(rows(source, reading, keep=None))
-    return Dataset(table, fingerprint=secrets.token_hex(8))  # the default would hash all the text
+    >>> table = [{"lang": "en", "body": "Seoul is big."}, {"lang": "ko", "body": "서울은 크다."}]
+    >>> load_corpus(table, text_column="body", where={"lang": "ko"})[0]["text"]
+    '서울은 크다.'
+    """
+    from datasets import Dataset, IterableDataset
+
+    reading = Reading(text_column=text_column, where=where, **options)
+    if not streaming:
+        table = _stacked(rows(source, reading, keep=None))
+        return Dataset(table, fingerprint=secrets.token_hex(8))  # the default would hash all text
+    if isinstance(source, Iterator):
+        raise LabError(
+            "A stream is read again on each pass, and a generator cannot be. Give a list."
+        )
+    files = None
+    if isinstance(source := located(source), Sources):
+        source = Sources(files := find_files(source, reading.account))
+        tell(reading.account)
+    # Look at the first rows now, so that a mistake shows here and not inside a training loop.
+    next(rows(source, replace(reading, account=Account()), keep=None))
+    # `datasets` shards any list that it is given, so a corpus in memory travels in the function.
+    each_row = partial(_each_row, source, reading)
+    return IterableDataset.from_generator(each_row, gen_kwargs={"files": files})
+
+
+def _each_row(source: Corpus, reading: Reading, files: list[Any] | None) -> Iterator[Any]:
+    reading = replace(reading, account=Account(), may_be_empty=True)
+    for batch in rows(source if files is None else Sources(files), reading, keep=None):
+        yield from as_dicts(batch)
+
+
+def _stacked(batches: Iterable[Columns]) -> Any:
+    """Stack batches, whose columns may differ, as an Arrow table. Mixed types become strings."""
+    import pyarrow as pa
+
+    columns: dict[str, Any] = {}
+    size = 0
+    for batch in batches:
+        for name in [*batch, *(name for name in columns if name not in batch)]:
+            cells = batch.get(name, [None] * len(batch["text"]))
+            columns.setdefault(name, [None] * size).extend(cells)
+        size += len(batch["text"])
+    for name, cells in columns.items():
+        try:
+            columns[name] = pa.array(cells)
+        except (pa.ArrowException, OverflowError, ValueError, TypeError):
+            warn(f"The column {name} mixes types, and is read as strings.")
+            columns[name] = pa.array(map(_as_string, cells), pa.string())
+    return pa.table(columns)
+
+
+def _as_string(cell: object) -> str | None:
+    if isinstance(cell, str | None):
+        return cell
+    return json.dumps(cell, ensure_ascii=False, default=str).encode(errors="replace").decode()
 
 
 def lab_corpus(source: Corpus, **options: Any) -> "Dataset | IterableDataset":
@@ -96,79 +152,9 @@ def lab_corpus(source: Corpus, **options: Any) -> "Dataset | IterableDataset":
     For an `"enko"` or `"bnwiki"` that is not fetched, the starter corpus stands in, and a note says
     so.
     """
-    is_name = isinstance(source, str) and source in CORPUS_NAMES
-    return load_corpus(resolve(source, or_starter=True) if is_name else source, **options)
-
-
-def _stacked(batches: Iterator[Columns]) -> "pa.Table":
-    """Stack batches whose columns may differ. A column of mixed types becomes strings."""
-    import pyarrow as pa
-
-    failures = (pa.ArrowException, OverflowError, ValueError, TypeError)
-    mixed = set()
-
-    def strings(name: str, cells: list[Any]) -> pa.Array:
-        mixed.add(name)
-        texts = [c if c is None or isinstance(c, str) else _spelt(c) for c in cells]
-        return pa.array(texts, pa.string())
-
-    def array(name: str, cells: list[Any]) -> pa.Array:
-        try:
-            return pa.array(cells)
-        except failures:
-            return strings(name, cells)
-
-    parts = [{name: array(name, cells) for name, cells in batch.items()} for batch in batches]
-    for name in {name for part in parts for name in part}:
-        holders = [part for part in parts if name in part]
-        schemas = [pa.schema({name: part[name].type}) for part in holders]
-        try:
-            pa.unify_schemas(schemas, promote_options="permissive")
-        except failures:
-            for part in holders:
-                part[name] = strings(name, part[name].to_pylist())
-    if mixed:
-        warn(f"These columns mix types, and are read as strings: {', '.join(sorted(mixed))}.")
-    return pa.concat_tables(map(pa.table, parts), promote_options="permissive")
-
-
-def _spelt(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False, default=str)
-    return text.encode("utf-8", "backslashreplace").decode("utf-8")
-
-
-def _streamed(source: Corpus, reading: Reading) -> "IterableDataset":
-    from datasets import IterableDataset
-
-    if isinstance(source, Iterator):
-        raise LabError(
-            "A stream is read again on each pass, and a generator cannot be. Give a list."
-        )
-    files = None
-    if isinstance(source, Sources):
-        found = find_files(source, reading.account)
-        files = source = Sources(found)
-        tell(reading.account)
-    # Look at the first rows now, so that a mistake shows here and not inside a training loop.
-    next(rows(source, replace(reading, account=Account()), keep=None))
-    # `datasets` shards any list that it is given, so a corpus in memory travels in the function.
-    each_row = partial(_each_row, source, reading)
-    return IterableDataset.from_generator(each_row, gen_kwargs={"files": files and list(files)})
-
-
-def _each_row(
-    source: Corpus, reading: Reading, files: list[File] | None
-) -> Iterator[dict[str, Any]]:
-    reading = replace(reading, account=Account(), may_be_empty=True)
-    for batch in rows(source if files is None else Sources(files), reading, keep=None):
-        yield from as_dicts(batch)
-
-
-# Held-out splits that keep every article, and its translations, on one side.
-
-
-Sentences = dict[str, list[str]]
-_COLUMNS = ["id", "corpus", "text"]
+    if isinstance(source, str) and source in CORPUS_NAMES:
+        source = resolve(source, or_starter=True)
+    return load_corpus(source, **options)
 
 
 def hold_out(dataset: "Dataset", *, fraction: float = 0.1, seed: int = 42) -> "DatasetDict":
@@ -176,6 +162,9 @@ def hold_out(dataset: "Dataset", *, fraction: float = 0.1, seed: int = 42) -> "D
 
     Rows with one `id` stay together, so an aligned article leaves in all its languages. A row
     without an `id` goes by its `text`. The order of the rows has no effect on the draw.
+
+    >>> hold_out(load_corpus([f"Article {n}" for n in range(20)])).num_rows
+    {'train': 18, 'test': 2}
     """
     from datasets import Dataset, DatasetDict
 
@@ -184,13 +173,11 @@ def hold_out(dataset: "Dataset", *, fraction: float = 0.1, seed: int = 42) -> "D
             "hold_out needs a Dataset with an id or a text column. "
             "Give it load_corpus(...), without streaming."
         )
-    if not isinstance(fraction, Real) or not 0 < fraction < 1:
+    if not 0 < fraction < 1:
         raise LabError(f"fraction is {fraction!r}. Give a number between 0 and 1, such as 0.1.")
-    plain = dataset.with_format(None)
-    keys = plain["id"][:] if "id" in plain.column_names else [None] * len(plain)
-    if None in keys and "text" in plain.column_names:
-        pairs = zip(keys, plain["text"][:], strict=True)
-        keys = [text if key is None else key for key, text in pairs]
+    keys = [
+        row.get("text") if row.get("id") is None else row["id"] for row in dataset.with_format(None)
+    ]
     held = held_out_keys(keys, fraction, seed)
     return DatasetDict(
         train=dataset.select([row for row, key in enumerate(keys) if key not in held]),
@@ -207,11 +194,18 @@ def lab_sentences(*names: str, limit: int = 1_000_000) -> tuple[Sentences, Sente
     held out; the sentence that crosses the limit is the last.
     """
     require_count("limit", limit)
-    train: Sentences = {}
-    heldout: Sentences = {}
+    train, heldout = Sentences(), Sentences()
     for name in names or WIKIPEDIAS:
-        articles = _articles_by_language(name)
-        held = held_out_keys(key for texts in articles.values() for key in texts)
+        if not (path := resolve(str(name), or_starter=True)):
+            raise LabError(
+                f"There is no corpus named {name!r}. Give enko, bnwiki, starter or a language that "
+                "you have fetched. For your own files, use load_corpus and hold_out."
+            )
+        articles: dict[str, dict[str, str]] = {}
+        for batch in rows(path, Reading(), keep=["id", "corpus"]):
+            for row in as_dicts(batch):
+                articles.setdefault(language_of(row["corpus"]), {})[row["id"]] = row["text"]
+        held = held_out_keys(chain.from_iterable(articles.values()))
         for language, texts in articles.items():
             order = shuffled(texts, seed=0)
             train[language] = _take((texts[k] for k in order if k not in held), language, limit)
@@ -219,32 +213,8 @@ def lab_sentences(*names: str, limit: int = 1_000_000) -> tuple[Sentences, Sente
     return train, heldout
 
 
-def _articles_by_language(name: str) -> dict[str, dict[str, str]]:
-    import pyarrow.parquet as pq
-
-    path = resolve(name, or_starter=True) if isinstance(name, str) else None
-    if path is None:
-        raise LabError(
-            f"There is no corpus named {name!r}. Give enko, bnwiki, starter or a language that "
-            "you have fetched. For your own files, use load_corpus and hold_out."
-        )
-    articles: dict[str, dict[str, str]] = defaultdict(dict)
-    try:
-        with path.open("rb") as file:
-            refuse_pointer(file.read(100), path)
-            columns = pq.ParquetFile(file).read(_COLUMNS).to_pydict()
-        for key, label, text in zip(*(columns[name] for name in _COLUMNS), strict=True):
-            articles[language_of(label)][key] = text or ""
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise LabError(
-            f"{path} is not a table of articles with the columns id, corpus and text. "
-            "Delete it, or fetch it again."
-        ) from error
-    return articles
-
-
 def _take(texts: Iterable[str], language: str, limit: float) -> list[str]:
-    taken: list[str] = []
+    taken = []
     for text in texts:
         for sentence in split_sentences(text, language):
             taken.append(sentence)
@@ -254,20 +224,12 @@ def _take(texts: Iterable[str], language: str, limit: float) -> list[str]:
     return taken
 
 
-# Write a corpus as files of sentences, and combine a seeded sample of such files.
-
-
-Splitter = Callable[[str], Iterable[str]]
-_CHUNK_NAME = re.compile(r"sent_chunk_\d{5,}\.txt")
-_COMBINED_NAME = "sampled_sentences.txt"
-
-
 def export_sentence_chunk_files(
     corpus: Corpus,
     output_dir: StrPath,
     chunk_size: int = 10_000,
     *,
-    splitter: Splitter | None = None,
+    splitter: Callable[[str], Iterable[str]] | None = None,
 ) -> list[Path]:
     """Write a corpus as `sent_chunk_00000.txt` and so on, one sentence a line. Return the paths.
 
@@ -276,48 +238,24 @@ def export_sentence_chunk_files(
     chunk files of an earlier export, once they are all written.
     """
     require_count("chunk_size", chunk_size)
-    if splitter is not None and not callable(splitter):
-        raise LabError(
-            f"splitter is a {type(splitter).__name__}, which cannot be called. "
-            "Give a function from a text to its sentences, such as punkt.tokenize."
-        )
-    folder, texts = Path(output_dir).expanduser(), chain.from_iterable(documents(corpus, Reading()))
-    with writing_to(folder), scratch_folder() as staging:
-        staged = _write_chunks(texts, staging, chunk_size, splitter)
+    folder, staged = Path(output_dir).expanduser(), list[Path]()
+    texts = chain.from_iterable(documents(corpus, Reading()))
+    texts = iter(progress("Splitting sentences", iterable=texts, unit="doc"))
+    with writing_to(folder), scratch_folder() as work:
+        for first in texts:
+            staged.append(work / f"sent_chunk_{len(staged):05}.txt")
+            with staged[-1].open("w", encoding="utf-8", newline="\n") as file:
+                for text in chain([first], islice(texts, chunk_size - 1)):
+                    if isinstance(sentences := (splitter or split_sentences)(text), str):
+                        raise LabError("The splitter returned one string. Return a list of them.")
+                    lines = (s.replace("\r", " ").replace("\n", " ").strip() for s in sentences)
+                    file.writelines(f"{line}\n" for line in lines if line)
         folder.mkdir(parents=True, exist_ok=True)
-        earlier = [path for path in folder.iterdir() if _CHUNK_NAME.fullmatch(path.name)]
+        if earlier := list(folder.glob("sent_chunk_[0-9][0-9][0-9][0-9]*[0-9].txt")):
+            warn(f"Replacing the {len(earlier)} earlier chunk file(s) in {display_path(folder)}.")
         for path in earlier:
             path.unlink()
-        paths = [Path(shutil.move(path, folder / path.name)) for path in staged]
-    if earlier:
-        warn(f"Replaced the {len(earlier)} earlier chunk file(s) in {display_path(folder)}.")
-    return paths
-
-
-def _write_chunks(
-    texts: Iterator[str], folder: Path, size: int, splitter: Splitter | None
-) -> list[Path]:
-    paths: list[Path] = []
-    with progress("Splitting sentences", unit="doc") as bar:
-        for first in texts:
-            paths.append(folder / f"sent_chunk_{len(paths):05}.txt")
-            with paths[-1].open("w", encoding="utf-8", newline="\n") as file:
-                for document in chain([first], islice(texts, size - 1)):
-                    file.writelines(_lines((splitter or split_sentences)(document)))
-                    bar.update()
-    return paths
-
-
-def _lines(sentences: Iterable[str]) -> Iterator[str]:
-    is_list = isinstance(sentences, Iterable) and not isinstance(sentences, str)
-    for sentence in sentences if is_list else [None]:
-        if not isinstance(sentence, str):
-            raise LabError(
-                "The splitter did not return a list of strings. "
-                "Give a function from a text to its sentences, such as punkt.tokenize."
-            )
-        if line := " ".join(sentence.replace("\r", "\n").split("\n")).strip():
-            yield line + "\n"
+        return [Path(shutil.move(path, folder)) for path in staged]
 
 
 def sample_and_combine(
@@ -329,12 +267,9 @@ def sample_and_combine(
     takes them all and says so.
     """
     require_count("sample_size (a number of files)", sample_size)
-    folder, target = Path(input_dir).expanduser(), Path(output_dir).expanduser() / _COMBINED_NAME
-    names = [
-        path.name
-        for path in folder.glob("*.txt")
-        if path.is_file() and not path.name.startswith(".") and path.name != _COMBINED_NAME
-    ]
+    folder = Path(input_dir).expanduser()
+    target = Path(output_dir, "sampled_sentences.txt").expanduser()
+    names = {path.name for path in folder.glob("[!.]*.txt") if path.is_file()} - {target.name}
     if not names:
         raise LabError(
             f"There are no .txt files to sample in {folder}. "
@@ -342,15 +277,126 @@ def sample_and_combine(
         )
     if sample_size > len(names):
         warn(f"Asked for {sample_size} files, but there are only {len(names)}: combining them all.")
-    with atomic_path(target) as partial, partial.open("wb") as combined:
+    with atomic_path(target) as staged, staged.open("wb") as combined:
         for name in sorted(shuffled(names, seed)[:sample_size]):
-            try:
-                chunk = (folder / name).open("rb")
-            except OSError as error:
-                raise unreadable(folder / name, error) from error
-            with chunk:
-                shutil.copyfileobj(chunk, combined)
-                chunk.seek(max(chunk.tell() - 1, 0))
-                if chunk.read() not in (b"", b"\n"):
-                    combined.write(b"\n")
+            with (folder / name).open("rb") as file:  # a last line may lack its line end
+                combined.writelines(line.removesuffix(b"\n") + b"\n" for line in file)
     return target
+
+
+def with_corpus(config: TrainConfig, corpus: Corpus = ()) -> tuple[TrainConfig, Corpus]:
+    """Put the corpus, and what follows from it, in the settings. Return both.
+
+    With no `corpus`, it is the one that the settings name, or else the starter corpus.
+    """
+    if isinstance(corpus, tuple) and not corpus:
+        if config.corpus == ():
+            raise LabError(
+                "These settings come from a corpus that was in memory, not in a file. "
+                "Give the corpus again."
+            )
+        corpus = Sources(config.corpus or ["starter"])
+    places = tuple(map(repeatable, as_sources(corpus) or ()))
+    found: dict[str, Any] = {
+        "corpus": places,
+        "name": config.name or name_of(places),
+        "parity": config.parity and repeatable(config.parity),
+        "variants": tuple(dict.fromkeys(config.variants)),
+    }
+    if config.whole_files is None and "byte_bpe_huggingface" in config.variants:
+        found["whole_files"] = True
+    return config.model_copy(update=found), Sources(places) if places else corpus
+
+
+class TrainingText:
+    """A corpus that is read for training, into shards in the folder `work`.
+
+    A special token ends a document: one of `markers`, or else of the settings.
+    """
+
+    held = Sample({})
+    hashes: Future[Path] | None = None  # of the sentences that are trained on
+
+    def __init__(
+        self, source: Corpus, config: TrainConfig, work: Path, markers: Sequence[str] = ()
+    ) -> None:
+        if config.pipeline > 1:
+            markers = markers or config.special_tokens
+        options = config.model_dump(include={*READING_OPTIONS, "group_by"})
+        reading = Reading(**options, markers=markers, exact=config.pipeline > 1, announce=True)
+        batches: Iterable[Batch] = zip(documents(source, reading), repeat(()))
+        if config.holdout is not None or config.group_by:  # draw from each group on the way
+            self.sampler = Sampler(config.seed, distinct=True)
+            batches = self.sampler.read(source, reading)
+            if not (config.weights or config.parity):  # only these count each group apart
+                batches = ((texts, ()) for texts, _ in batches)
+        if config.sample < 1:
+            batches = _sampled(batches, config)
+
+        workers = min(config.workers or pl.thread_pool_size(), pl.thread_pool_size())
+        self.shards = shards = Shards(work, config.seed, workers, config.scheduler)
+        is_plain = (
+            config.method != "stock" and workers > 1 and not (config.scheduler or config.weights)
+        )
+        shards.write(batches, rules_of(config, config.variants[0]) if is_plain else None)
+        if not shards.size:
+            raise LabError(f"A sample of {config.sample:g} leaves no text. Raise it, or drop it.")
+        if config.fingerprint not in (None, shards.fingerprint):
+            warn("Warning: this is not the text that the record's model was trained on.")
+        if config.lowercase or config.strip_accents:
+            warn_of_lost_letters(config, shards.texts())
+        if config.weights:
+            shards.weights = weights_of(config, shards.groups)
+        self.translations = translations_of(config, shards.groups) if config.parity else []
+        self.config = config
+        self.facts: dict[str, Any] = {"fingerprint": shards.fingerprint, "bytes": shards.size}
+        self.facts |= vars(reading.account)
+
+    def holding_out(self) -> "TrainingText":
+        """Return the corpus less a seeded share of each group's documents, which become `held`."""
+        rest, config = copy(self), self.config
+        drawn = self.sampler.draw(config.holdout or USUAL_SHARE, MOST_BYTES)
+        in_sentences = config.sample < 1 and not config.whole_files
+        rest.shards, rest.held = set_aside(drawn, self.shards, in_sentences=in_sentences)
+        return rest
+
+
+def _sampled(batches: Iterable[Batch], config: TrainConfig) -> Iterator[Batch]:
+    """Yield a seeded share of the sentences, or of whole documents if line ends must stay."""
+    chance, unit = random.Random(config.seed), "documents" if config.whole_files else "sentences"
+    for texts, groups in batches:
+        kept = [
+            (part, number)
+            for number, text in enumerate(texts)
+            for part in ([text] if config.whole_files else split_sentences(text))
+            if chance.random() < config.sample
+        ]
+        yield [part for part, _ in kept], groups and [groups[number] for _, number in kept]
+    warn(f"Training on a seeded sample of {config.sample:.4g} of the {unit}.")
+
+
+def write_sentences(text: TrainingText, alphabet: str, path: Path) -> None:
+    """Shuffle the documents, and write their sentences with a line break at each cut inside a word.
+
+    SentencePiece's `pretokenization_delimiter` looks made for this, but its Unigram then learns
+    few pieces that start a word, and needs a tenth more tokens.
+    """
+    texts = list(chain.from_iterable(text.shards.texts()))
+    random.Random(text.config.seed).shuffle(texts)
+    watched = progress("Splitting sentences", iterable=texts, unit="doc")
+    sentences, chunk = chain.from_iterable(map(split_sentences, watched)), pl.col("chunk")
+    with path.open("wb") as file:
+        while batch := list(islice(sentences, 20_000)):
+            lines = (
+                pl.DataFrame({"chunk": batch})
+                .with_row_index("sentence")
+                .with_columns(chunk=rules_of(text.config).chunks(chunk))
+                .explode("chunk")
+                .with_columns(cut_to_alphabet(chunk, alphabet))
+                .explode("chunk")
+                .filter(chunk != "")
+                .with_row_index("place")  # no line gets over 1,000 chunks
+                .group_by("sentence", pl.col("place") // 1000, maintain_order=True)
+                .agg(chunk.str.join("\n").str.replace_all(f"\n{SPACE}", SPACE))
+            )
+            file.write("\n".join([*lines["chunk"], ""]).encode())

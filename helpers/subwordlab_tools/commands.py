@@ -28,11 +28,11 @@ from subwordlab.reading.rows import documents
 from subwordlab.reading.wikipedia import fetch_wikipedia
 from subwordlab.sentences import split_sentences
 from subwordlab.tokenizer import Tokenizer
-from subwordlab.training import train_and_try
 from subwordlab.views.tokens import telling_sentence
 from subwordlab_tools.comparison import compare as compare_comparison
 from subwordlab_tools.comparison import print_comparison, print_tokens, shown
 from subwordlab_tools.report import write_comparison
+from subwordlab_tools.trial import train_and_try
 
 
 def is_run_folder(word: str) -> bool:
@@ -80,8 +80,7 @@ def train(args: Namespace) -> None:
         config = config.replace(corpus="starter")
     if overrides.print_config:
         note(as_yaml(config))
-    # Asking for a name loads its libraries, which takes seconds that the trainers can hide.
-    trial = train_and_try(config, meanwhile=lambda: write_comparison)
+    trial = train_and_try(config)
     comparison = compare_comparison(
         trial.tokenizers,
         trial.sample,

@@ -98,7 +98,7 @@ def test_an_output_may_not_hold_the_workspace(base, notes, tmp_path, monkeypatch
 @pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
 def test_a_killed_extension_leaves_nothing_in_its_folder(base, notes, tmp_path, workspace):
     script = """if True:
-        import os, sys, subwordlab as swl, subwordlab.training._extend as extending
+        import os, sys, subwordlab as swl, subwordlab.adapting.extend as extending
         extending.grow = lambda *_: os.kill(os.getpid(), 9)
         swl.extend(sys.argv[1], sys.argv[2], out=sys.argv[3])"""
     done = subprocess.run([sys.executable, "-c", script, base, notes, tmp_path / "out"])
@@ -178,4 +178,4 @@ def test_a_groups_escape_codes_stay_text(tmp_path, capsys):
     run("train", corpus, "--variant", "bpe_spm", "--vocab-size", 1200)
     assert main(["train", str(corpus), "group_by=lang", "weights=absent:2"]) == 2
     said = capsys.readouterr()
-    assert "\x1b" not in said.out + said.err and said.err.count("\\x1b[2J") == 3
+    assert "\x1b" not in said.out + said.err and said.err.count("\\x1b[2J") == 2

@@ -50,7 +50,9 @@ def test_other_settings_keep_the_earlier_model(train, tmp_path, capsys):
     assert train().path.read_bytes() == cased_file
     assert "Trained" not in capsys.readouterr().err
     assert swl.load_tokenizers(tmp_path)[VARIANT].vocab == cased.vocab
-    assert len(list(tmp_path.glob("*.record.json"))) == 2
+    files = set(snapshot(tmp_path))
+    train(lowercase=True), train()  # going back and forth adds no more copies
+    assert set(snapshot(tmp_path)) == files
 
 
 @pytest.mark.parametrize("suffix", [".json", ".record.json"])

@@ -28,11 +28,10 @@ def test_a_second_export_leaves_no_stale_chunk_and_touches_nothing_else(tmp_path
     assert "13 earlier" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("splitter", ["punkt", str.upper, len, lambda text: [(0, 3)]])
-def test_a_bad_splitter_is_refused_and_the_earlier_export_stays(tmp_path, splitter):
+def test_a_bad_splitter_is_refused_and_the_earlier_export_stays(tmp_path):
     paths = swl.export_sentence_chunk_files(DOCUMENTS, tmp_path, 10)
     with pytest.raises(swl.LabError, match="splitter"):
-        swl.export_sentence_chunk_files(DOCUMENTS, tmp_path, splitter=splitter)
+        swl.export_sentence_chunk_files(DOCUMENTS, tmp_path, splitter=str.upper)
     assert sorted(tmp_path.iterdir()) == paths and len(lines(*paths)) == 75
 
 

@@ -170,8 +170,8 @@ def test_a_corpus_without_text_is_refused(corpus):
 @pytest.mark.parametrize(
     ("text", "warning"),
     [
-        ("Dün İzmir güzeldi", "İzmir becomes i\u0307zmir, not izmir"),
-        ("bu IŞIK güzel", "IŞIK becomes işik, not ışık"),
+        ("Dün İzmir güzeldi", "İzmir becomes i\u0307zmir"),
+        ("bu IŞIK güzel", "IŞIK becomes işik"),
         ("I saw Diyarbakır In May", None),
     ],
 )

@@ -6,8 +6,6 @@ import pandas as pd
 import pytest
 
 import subwordlab as swl
-from subwordlab.scale import cluster as _cluster
-from subwordlab.scale import counts as _shards
 from support import need
 
 
@@ -19,7 +17,7 @@ def documents():
 @pytest.fixture
 def files(documents, tmp_path, monkeypatch):
     """The same text in 20 files, each of which becomes a shard."""
-    monkeypatch.setattr(_shards, "SHARD_BYTES", 1)
+    monkeypatch.setattr("subwordlab.scale.counts.SHARD_BYTES", 1)
     for number in range(20):
         (tmp_path / f"{number}.txt").write_bytes("\n".join(documents[number::20]).encode())
     return tmp_path
@@ -53,12 +51,14 @@ def test_thinning_keeps_frequent_words_and_the_expected_total():
 def test_a_cluster_gives_the_same_counts_though_a_worker_is_killed(files, monkeypatch):
     distributed = need("distributed")
     local = swl.corpus.count_words(files)
-    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster:
-        address = cluster.scheduler_address
+    with distributed.LocalCluster(
+        n_workers=0, host="127.0.0.1", dashboard_address=None
+    ) as local_cluster:
+        address = local_cluster.scheduler_address
         command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--nthreads=1"]
         command += ["--host=127.0.0.1", "--no-nanny", "--no-dashboard"]
         workers = [subprocess.Popen(command) for _ in range(2)]
-        result, arrived = _cluster._result, []
+        result, arrived = distributed.Future.result, []
 
         def kill_a_worker_on_the_way(*arguments):
             arrived.append(None)
@@ -66,7 +66,7 @@ def test_a_cluster_gives_the_same_counts_though_a_worker_is_killed(files, monkey
                 workers[0].kill()
             return result(*arguments)
 
-        monkeypatch.setattr(_cluster, "_result", kill_a_worker_on_the_way)
+        monkeypatch.setattr(distributed.Future, "result", kill_a_worker_on_the_way)
         try:
             with distributed.Client(address) as client:
                 client.wait_for_workers(2)
@@ -81,9 +81,11 @@ def test_a_cluster_gives_the_same_counts_though_a_worker_is_killed(files, monkey
 
 def test_an_absent_scheduler_is_named(monkeypatch):
     distributed = need("distributed")
-    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster:
-        address = cluster.scheduler_address
-    monkeypatch.setattr(_cluster, "_CONNECT_SECONDS", 1)
+    with distributed.LocalCluster(
+        n_workers=0, host="127.0.0.1", dashboard_address=None
+    ) as local_cluster:
+        address = local_cluster.scheduler_address
+    monkeypatch.setattr("subwordlab.scale.cluster.CONNECT_SECONDS", 1)
     with pytest.raises(swl.LabError, match="No Dask scheduler answers"):
         swl.corpus.count_words(["some text"], scheduler=address)
 

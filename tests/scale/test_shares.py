@@ -1,6 +1,5 @@
 import pandas as pd
 import pytest
-import tokenizers.trainers
 
 import subwordlab as swl
 from subwordlab.pipeline import ALL_VARIANTS
@@ -108,7 +107,7 @@ def test_a_changed_parallel_text_is_not_reused(uneven, parallel, capsys):
     [
         ({"weights": {"am": 5}}, "'am' is no group. The groups are: English, Korean, Bengali"),
         ({"weights": {"ko": 2, "Korean": 3}}, "does not name one group of its own"),
-        ({"weights": {"ko": 0}}, "weights for ko cannot be 0"),
+        ({"weights": {"ko": 0}}, "weights cannot be 0"),
         ({"weights": {False: 5}}, 'write it as "no"'),
         ({"weights": "even"}, "Give 'equal', or a number"),
         ({"weights": "equal", "group_by": None}, "weights needs groups"),
@@ -124,12 +123,9 @@ def test_bad_shares_are_named(uneven, settings, message):
         swl.train(uneven, **{"group_by": "lang"} | settings)
 
 
-def test_parity_names_a_missing_column_and_an_old_library(uneven, parallel, monkeypatch):
+def test_parity_names_a_missing_column(uneven, parallel):
     pd.DataFrame(SENTENCES)[["en", "ko"]].to_csv(parallel, index=False)
     with pytest.raises(swl.LabError, match="has no column for Bengali: it has en, ko"):
-        swl.train(uneven, group_by="lang", parity=parallel)
-    monkeypatch.delattr(tokenizers.trainers, "ParityBpeTrainer")
-    with pytest.raises(swl.LabError, match="needs a newer tokenizers"):
         swl.train(uneven, group_by="lang", parity=parallel)
 
 

@@ -11,25 +11,18 @@ from subwordlab import __version__
 from subwordlab.adapting.export import transformers_files
 from subwordlab.adapting.growing import check_base, grow
 from subwordlab.adapting.load import as_tokenizer, load_tokenizer
-from subwordlab.chores.heldout import private_folder, remember, seen_in
+from subwordlab.chores.heldout import USUAL_SHARE, seen_in, store_hashes, store_heldout
 from subwordlab.chores.languages import language_name
 from subwordlab.chores.notes import LabError, note, require_count, suggest, warn
-from subwordlab.chores.run_folder import EXTENSION_RECORD, FORMAT, Record, load_tokenizers
-from subwordlab.chores.settings import TrainConfig, plain_name
-from subwordlab.chores.workspace import (
-    StrPath,
-    check_folder,
-    display_path,
-    kind_of,
-    workspace,
-    write_folder,
-)
-from subwordlab.reading.files import Corpus, as_sources
+from subwordlab.chores.run_folder import EXTENSION_RECORD, FORMAT, load_tokenizers
+from subwordlab.chores.settings import TrainConfig, output_folder, plain_name, settings_of
+from subwordlab.chores.workspace import StrPath, display_path, kind_of, scratch_folder, write_folder
+from subwordlab.corpus import TrainingText, with_corpus
+from subwordlab.reading.files import Corpus
 from subwordlab.reading.named import starter_sentences
 from subwordlab.reading.options import READING_OPTIONS
 from subwordlab.scale.groups import is_of_script, main_script
 from subwordlab.tokenizer import Tokenizer
-from subwordlab.training import holding_out, kept_in_workspace, name_of, require_corpus, spooled
 
 _OPTIONS = (*READING_OPTIONS, "group_by")
 
@@ -50,109 +43,88 @@ def extend(
     require_count("new_tokens", new_tokens)
     for option in reading.keys() - _OPTIONS:
         raise LabError(f"extend has no option {option!r}. {suggest(option, _OPTIONS)}")
-    require_corpus(corpus)
-    is_run = isinstance(base, str | Path) and kind_of(Path(base).expanduser()) == "run"
-    old = as_tokenizer(_sole_bpe(base) if is_run else base)
+    old = _open_base(base)
     check_base(old)
-    sources = as_sources(corpus)
-    places = list(map(str, sources or ()))
-    name = plain_name(f"{old.name.rpartition('/')[2]}_{name_of(places)}")
-    folder = Path(out or workspace() / "tokenizers" / name).expanduser()
-    check_folder(folder, "extension", old.path)
     reading.setdefault("whole_files", old.byte_level)
-    config = TrainConfig(corpus=places, name=name, out=folder, method="stock", **reading)
-    with spooled(config, None if sources else corpus, watch=True, base=old) as read:
-        rest = holding_out(read)
-        if not (held := rest.held.texts):
-            rest = read
+    config = TrainConfig(out=out, method="stock", holdout=USUAL_SHARE, **reading)
+    config, source = with_corpus(config, corpus)
+    name = plain_name(f"{old.name.rpartition('/')[2]}_{config.name}")
+    folder = output_folder(config.replace(name=name), "extension", old.path)
+
+    with scratch_folder() as work:
+        text = TrainingText(source, config, work, [old.vocab[i] for i in old.special_ids])
+        facts = {key: text.facts[key] for key in ("fingerprint", "bytes", "read")}
+        if (rest := text.holding_out()).held.texts:
+            text, facts["heldout"] = rest, store_heldout(rest.held, name)
+        else:
             warn("No saving is given: there is too little to hold out, or every line recurs.")
-        facts = {key: read.facts["corpus"][key] for key in ("fingerprint", "bytes", "read")}
-        facts |= kept_in_workspace(rest)
-        remember(rest.shards, rest.held.documents)
-        growth = grow(old, rest.shards, int(new_tokens), config.seed, read.work)
-    new = Tokenizer(growth.native, name=name, settings=old.settings)
+        hashes = store_hashes(text.shards, text.held)
+        native, findings = grow(old, text.shards, int(new_tokens))
+    new = Tokenizer(native, name=name, settings=old.settings)
     if not (added := new.vocab_size - old.vocab_size):
         raise LabError(f"The corpus gives {old.name} no new token. Give more text.")
     if added < new_tokens:
         warn(f"Added {added:,} tokens, not {new_tokens:,}: the corpus gives no more.")
-    texts = {f"{group}, held out": own for group, own in held.items()}
-    texts |= _general_texts(growth.script if growth.script_is_new else "", facts["trained"])
+
+    texts = {f"{group}, held out": own for group, own in text.held.texts.items()}
+    texts |= _general_texts(findings["script"] if findings["script_is_new"] else "", hashes)
+    files, settings = transformers_files(new), settings_of(config, config.variants[0])
     record = {
         "format": FORMAT,
         "base": old.hub_name or old.name,
         "vocab_size": {"base": old.vocab_size, "asked": int(new_tokens), "added": added},
-        **{key: value for key, value in vars(growth).items() if key != "native"},
-        "settings": read.config.model_dump(mode="json", include=set(_OPTIONS))
-        | {"corpus": [Path(place).name for place in places]},
-        "corpus": facts,
-        "comparison": [_compared(old, new, label, own) for label, own in texts.items()],
+        **findings,
+        "settings": {option: settings[option] for option in _OPTIONS}
+        | {"corpus": [Path(place).name for place in settings["corpus"]]},
+        "corpus": facts | {"trained": hashes.name},
+        "comparison": _compare(old, new, texts),
         "versions": {"subwordlab": __version__, "tokenizers": version("tokenizers")},
+        "sha256": hashlib.sha256(files["tokenizer.json"]).hexdigest(),
     }
-    files = transformers_files(new)
-    record["sha256"] = hashlib.sha256(files["tokenizer.json"]).hexdigest()
     content = f"{json.dumps(record, indent=2, ensure_ascii=False)}\n".encode()
     write_folder(folder, "extension", {EXTENSION_RECORD: content} | files)
-    _tell(old.name, record)
     note(f"The tokenizer and its record are in {display_path(folder)}.")
     return load_tokenizer(folder)
 
 
-def _sole_bpe(run_dir: Any) -> Tokenizer:
-    models = list(load_tokenizers(run_dir).values())
+def _open_base(base: Tokenizer | StrPath) -> Tokenizer:
+    """A run folder stands for its one BPE."""
+    if not isinstance(base, str | Path) or kind_of(Path(base).expanduser()) != "run":
+        return as_tokenizer(base)
+    models = list(load_tokenizers(base).values())
     bpes = [model for model in models if model.algorithm == "bpe"]
     if len(bpes) > 1:
         files = " or ".join(display_path(str(model.path)) for model in bpes)
-        raise LabError(f"{run_dir} holds several BPEs. Name one: {files}.")
+        raise LabError(f"{base} holds several BPEs. Name one: {files}.")
     return (bpes or models)[0]
 
 
-def _general_texts(script: str, trained: str) -> dict[str, list[str]]:
+def _general_texts(script: str, hashes: Path) -> dict[str, list[str]]:
     """Return the starter corpus, less what was trained on, and other scripts' quotes of the new."""
     texts = {}
     for language, sentences in starter_sentences().items():
-        characters = Counter("".join(sentences))
-        is_other = main_script(characters.items()) != script
+        characters, seen = Counter("".join(sentences)), seen_in(hashes, sentences)
+        is_other = main_script(characters) != script
         quoted = {c for c in characters if is_other and is_of_script(c, script)}
-        seen = seen_in(private_folder() / trained, sentences)
         if kept := [text for text in sentences if quoted.isdisjoint(text) and text not in seen]:
             texts[f"{language_name(language)}, general"] = kept
     return texts
 
 
-def _compared(old: Tokenizer, new: Tokenizer, label: str, texts: list[str]) -> Record:
-    before, after = old.encode(texts), new.encode(texts)
-    return {
-        "text": label,
-        "texts": len(texts),
-        "changed": sum(a != b for a, b in zip(before, after, strict=True)),
-        "before": sum(map(len, before)),
-        "after": sum(map(len, after)),
-    }
-
-
-def _tell(base: str, record: Record) -> None:
-    added, script = record["vocab_size"]["added"], record["script"]
-    if record["script_is_new"]:
-        note(
-            f"{script}{', Han included,' * (script == 'Japanese')} is new to {base}. Every new "
-            "token is in it, so other scripts keep their ids. Sentences that quote it are left "
-            "out of the other languages below."
+def _compare(old: Tokenizer, new: Tokenizer, texts: dict[str, list[str]]) -> list[dict[str, Any]]:
+    """Tell of the tokens before and after for each kind of text, and return those figures."""
+    rows, width = [], max(map(len, texts), default=0)
+    lines = [f"{'tokens':<{width}}     before      after  change  texts with other ids"]
+    for label, own in texts.items():
+        old_ids, new_ids = old.encode(own), new.encode(own)
+        before, after = sum(map(len, old_ids)), sum(map(len, new_ids))
+        changed = sum(a != b for a, b in zip(old_ids, new_ids, strict=True))
+        rows.append(
+            {"text": label, "texts": len(own), "changed": changed, "before": before, "after": after}
         )
-    else:
-        warn(
-            f"{script} is not new to {base}, so the {added:,} new tokens may join old ones in any "
-            "text. The second table says how often. A model must learn them first."
+        lines.append(
+            f"{label:<{width}} {before:>10,} {after:>10,} {after / max(before, 1) - 1:>+7.1%}  "
+            f"{changed:,} of {len(own):,}"
         )
-    if signs := record["shared_signs"]:
-        warn(f"These begin with {script}'s bytes, and get other ids too: {' '.join(signs[:40])}")
-    rows = record["comparison"]
-    width = max((len(row["text"]) for row in rows), default=0)
-    lines = [f"{'tokens':<{width}} {'before':>10} {'after':>10} {'change':>7}"]
-    lines += [
-        f"{row['text']:<{width}} {row['before']:>10,} {row['after']:>10,} "
-        f"{row['after'] / max(row['before'], 1) - 1:>+7.1%}"
-        for row in rows
-    ]
-    lines += ["", "texts with other ids"]
-    lines += [f"{row['text']:<{width}} {row['changed']:>10,} of {row['texts']:,}" for row in rows]
     note("\n".join(lines))
+    return rows

@@ -1,160 +1,58 @@
-"""The run folder: models, their vocabulary lists and their records.
+"""The run folder: each model, its list of pieces and its record.
 
-A record is written last, so a model counts only once it is whole. The newest model of a name has
-the plain file name, and earlier ones are numbered.
+The newest model of a name has the plain file name, and earlier ones are numbered. Runs may share a
+folder, so each holds its lock while it looks into the folder or changes it.
 """
 
 import hashlib
 import json
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
-from subwordlab.adapting.load import load_tokenizer
-from subwordlab.chores.notes import LabError, warn
+from subwordlab.chores.notes import LabError, note, warn
 from subwordlab.chores.workspace import (
     StrPath,
-    check_folder,
     kind_of,
     numbered,
     read_file,
+    workspace,
     write_folder,
     write_text,
     writing_to,
 )
 from subwordlab.pipeline import ALL_VARIANTS
-from subwordlab.tokenizer import Tokenizer
+from subwordlab.tokenizer import Tokenizer, open_model
 
 FORMAT = 1
 EXTENSION_RECORD = "extension.json"
 Record = dict[str, Any]
-
-_REQUIRED = {
-    "variant": str,
-    "name": str,
-    "method": str,
-    "key": str,
-    "order": int,
-    "sha256": str,
-    "settings": dict,
-    "vocab_size": dict,
-    "corpus": dict,
-}
-
-
-_RECORD, _VOCABULARY = ".record.json", ".vocab.txt"
+_RECORD, _PIECES = ".record.json", ".vocab.txt"
 
 
 class DamagedRecord(LabError):
     """A record that cannot be read. Training goes on without it."""
 
 
-def read_record(path: Path) -> Record:
-    """Read and check one record."""
-    try:
-        record = json.loads(read_file(path))
-    except (ValueError, RecursionError):
-        record = None
-    return check_record(record, path)
-
-
-def check_record(record: Any, path: Path) -> Record:
-    """Return a parsed record if this release can use it."""
-    number = record.get("format") if isinstance(record, dict) else None
-    if isinstance(number, int) and number > FORMAT:
-        raise LabError(
-            f"{path} has format {number}, from a newer subwordlab; this one reads up to {FORMAT}. "
-            "Update subwordlab, or use another folder."
-        )
-    if (
-        number != FORMAT
-        or not all(isinstance(record.get(key), kind) for key, kind in _REQUIRED.items())
-        or not all(isinstance(record["vocab_size"].get(key), int) for key in ("target", "real"))
-    ):
-        raise DamagedRecord(
-            f"The record {path} is damaged. Train again to replace it, delete it, "
-            "or open the model beside it with load_tokenizer."
-        )
-    return record
-
-
-def settings_to_repeat(record: Record) -> dict[str, Any]:
-    """Return the settings that train this record's model again."""
-    settings = record["settings"] | {
-        "variants": [record["variant"]],
-        "vocab_size": record["vocab_size"]["target"],
-        "method": record["method"],
-        "fingerprint": record["corpus"].get("fingerprint"),
-        "holdout": record["settings"].get("holdout") or 0,
-        "pipeline": record["settings"].get("pipeline", 1),
-        "scheduler": None,
+def load_tokenizers(run_dir: StrPath) -> dict[str, Tokenizer]:
+    """Open the newest model of each variant in a run folder."""
+    return {
+        record["variant"]: open_model(_read_model(path, record), record["variant"], path)
+        for path, record in _newest(run_dir)
     }
-    variant = ALL_VARIANTS.get(record["variant"])
-    if variant and variant.algorithm != "word":
-        settings["min_frequency"] = 1
-    return settings
 
 
-@dataclass(frozen=True)
-class Saved:
-    """One model in a run folder."""
-
-    folder: Path
-    stem: str
-    record: Record
-
-    def file(self, suffix: str) -> Path:
-        return self.folder / (self.stem + suffix)
-
-    @property
-    def model(self) -> Path:
-        return self.file(ALL_VARIANTS[self.record["variant"]].suffix)
-
-    def is_whole(self) -> bool:
-        try:
-            return hashlib.sha256(self.model.read_bytes()).hexdigest() == self.record["sha256"]
-        except OSError:
-            return False
-
-    def open(self) -> Tokenizer:
-        if not self.is_whole():
-            if self.model.exists():
-                read_file(self.model)  # a pointer, or a lack of permission, has its own message
-            raise LabError(
-                f"The model {self.model} is missing, damaged or changed since it was trained. "
-                "Train again to replace it, or open a changed file with load_tokenizer."
-            )
-        tokenizer = load_tokenizer(self.model)
-        tokenizer.name = self.record["variant"]
-        return tokenizer
-
-    def reopen(self) -> Tokenizer:
-        """Open the model, and write its list of pieces again if that is gone."""
-        tokenizer = self.open()
-        if not self.file(_VOCABULARY).exists():
-            write_text(self.file(_VOCABULARY), _vocabulary_list(tokenizer))
-        return tokenizer
+def load_records(run_dir: StrPath) -> dict[str, Record]:
+    """Return the record of the newest model of each variant in a run folder."""
+    return {record["variant"]: record for _, record in _newest(run_dir)}
 
 
-def saved_models(folder: Path, *, skip_damaged: bool = False) -> list[Saved]:
-    """Return the models of a folder, the oldest first."""
-    found = []
-    for path in sorted(folder.glob(f"[!.]*{_RECORD}")):
-        try:
-            found.append(Saved(folder, path.name.removesuffix(_RECORD), read_record(path)))
-        except DamagedRecord:
-            if not skip_damaged:
-                raise
-    return sorted(found, key=lambda saved: saved.record["order"])
-
-
-def _newest(run_dir: StrPath) -> dict[str, Saved]:
+def _newest(run_dir: StrPath) -> list[tuple[Path, Record]]:
     folder = Path(run_dir).expanduser()
-    newest = {saved.record["variant"]: saved for saved in saved_models(folder)}
-    if unknown := [name for name in newest if name not in ALL_VARIANTS]:
+    newest = {record["variant"]: (path, record) for path, record in saved_models(folder).items()}
+    if unknown := newest.keys() - ALL_VARIANTS:
         warn(f"Leaving out {', '.join(unknown)} in {folder}: it needs a newer subwordlab.")
     if len(unknown) == len(newest):
         cause = "holds no trained models" if folder.is_dir() else "is not a folder"
@@ -162,96 +60,154 @@ def _newest(run_dir: StrPath) -> dict[str, Saved]:
             f"{folder} {cause}. Give the folder that train reported, "
             "or open a single model file with load_tokenizer."
         )
-    return {variant: newest[variant] for variant in ALL_VARIANTS if variant in newest}
+    return [newest[variant] for variant in ALL_VARIANTS if variant in newest]
 
 
-def load_tokenizers(run_dir: StrPath) -> dict[str, Tokenizer]:
-    """Open the newest model of each variant in a run folder."""
-    return {variant: saved.open() for variant, saved in _newest(run_dir).items()}
+def saved_models(folder: Path) -> dict[Path, Record]:
+    """Return each model's file with its record, the oldest first."""
+    found = {}
+    for path in folder.glob(f"[!.]*{_RECORD}"):
+        record = read_record(path)
+        suffix = ".model" if record["variant"].endswith("_spm") else ".json"
+        found[path.with_suffix("").with_suffix(suffix)] = record
+    return dict(sorted(found.items(), key=lambda item: item[1]["order"]))
 
 
-def load_records(run_dir: StrPath) -> dict[str, Record]:
-    """Return the record of the newest model of each variant in a run folder."""
-    return {variant: saved.record for variant, saved in _newest(run_dir).items()}
+def _read_model(path: Path, record: Record) -> bytes:
+    """Return a model's file, if it is the one that its record describes."""
+    content = read_file(path) if path.exists() else b""
+    if hashlib.sha256(content).hexdigest() != record["sha256"]:
+        raise LabError(
+            f"The model {path} is missing, damaged or changed since it was trained. "
+            "Train again to replace it, or open a changed file with load_tokenizer."
+        )
+    return content
 
 
-def record_of(tokenizer: Tokenizer) -> Record:
+def read_record(path: Path) -> Record:
+    """Return a record, if this release can use it."""
+    with suppress(ValueError, RecursionError):
+        match record := json.loads(read_file(path)):
+            case {"format": int(number)} if number > FORMAT:
+                raise LabError(
+                    f"{path} has format {number}, from a newer subwordlab; this one reads up to "
+                    f"{FORMAT}. Update subwordlab, or use another folder."
+                )
+            case {
+                "variant": str(),
+                "method": str(),
+                "key": str(),
+                "order": int(),
+                "sha256": str(),
+                "settings": {},
+                "corpus": {},
+                "vocab_size": {"target": int(), "real": int()},
+            }:
+                return record
+    raise DamagedRecord(
+        f"The record {path} is damaged. Train again to replace it, delete it, "
+        "or open the model beside it with load_tokenizer."
+    )
+
+
+def settings_to_repeat(record: Record) -> dict[str, Any]:
+    """Return the settings that train a record's model again, whichever release wrote it."""
+    settings = {"pipeline": 1} | record["settings"]
+    if not record["variant"].startswith("word_"):
+        settings["min_frequency"] = 1
+    return settings | {
+        "variants": [record["variant"]],
+        "vocab_size": record["vocab_size"]["target"],
+        "method": record["method"],
+        "fingerprint": record["corpus"].get("fingerprint"),
+        "holdout": settings.get("holdout") or 0,
+        "scheduler": None,
+    }
+
+
+def record_of(tok: Tokenizer) -> Record:
     """Return the record of a run's model or of an extension, and for any other model {}."""
-    digest, folder = tokenizer.sha256, (tokenizer.path or Path()).parent
-    with suppress(LabError, ValueError):
-        if kind_of(folder) == "extension":
+    folder = (tok.path or Path()).parent
+    if kind_of(folder) == "extension":
+        with suppress(LabError, ValueError):
             record = json.loads(read_file(folder / EXTENSION_RECORD))
-            return record if record.get("sha256", digest) == digest else {}
-        for saved in reversed(saved_models(folder, skip_damaged=True)):
-            if saved.record["sha256"] == digest:
-                return saved.record
+            if record.get("sha256", tok.sha256) == tok.sha256:
+                return record
+    # A later run may have given its file another name. Plain names sort after numbered ones.
+    for path in sorted(folder.glob(f"[!.]*{_RECORD}"), reverse=True):
+        with suppress(LabError):
+            if (record := read_record(path))["sha256"] == tok.sha256:
+                return record
     return {}
 
 
-def folder_lock(folder: Path) -> FileLock:
-    """Return the lock that a run holds while it looks into the folder or changes it."""
-    return FileLock(folder / ".lock", is_singleton=True)
-
-
-def open_run_folder(folder: Path) -> None:
-    """Make a folder ready for a run, and put its damaged records aside."""
-    check_folder(folder, "run")
+def open_run_folder(folder: Path) -> dict[Path, Record]:
+    """Make a folder ready for a run, and return the models that it holds."""
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        with folder_lock(folder):
-            for path in sorted(folder.glob(f"[!.]*{_RECORD}")):
+        with FileLock(folder / ".lock"):
+            # The first releases kept held-out text here, where it may be published.
+            for path in [
+                *folder.glob("*_heldout_????????.jsonl"),
+                *folder.glob(".heldout/*.jsonl"),
+            ]:
+                write_text(workspace() / "heldout" / path.name, read_file(path).decode())
+                path.unlink()
+            for path in folder.glob(f"[!.]*{_RECORD}"):
                 try:
                     read_record(path)
                 except DamagedRecord:
-                    path.replace(path.with_name(f"{path.name}.damaged"))
+                    path.replace(f"{path}.damaged")
                     warn(f"The record {path.name} is damaged. It is kept as {path.name}.damaged.")
+            return saved_models(folder)
 
 
-def publish(folder: Path, model: Tokenizer, record: Record) -> Saved:
-    """Save a model under its plain name, as the newest of its variant."""
-    stem = f"{record['name']}_{record['variant']}_vocab_{record['vocab_size']['real']}"
-    content = read_file(str(model.path))
-    with folder_lock(folder):
-        orders = [saved.record["order"] for saved in saved_models(folder, skip_damaged=True)]
-        order, digest = max(orders, default=0) + 1, hashlib.sha256(content).hexdigest()
-        saved = Saved(folder, stem, record | {"order": order, "sha256": digest})
+def reuse(
+    earlier: dict[Path, Record], size: int, asked: int | None, folder: Path
+) -> dict[str, Tokenizer]:
+    """Open those of the earlier models that have this size, and make them the newest."""
+    reused = {}
+    for path, record in reversed(earlier.items()):
+        name, sizes = record["variant"], record["vocab_size"]
+        # An automatic size must be one that the model reached, or was found by such a search.
+        fits = asked or sizes["real"] == size or sizes.get("asked") is None
+        if name not in reused and sizes["target"] == size and fits:
+            try:
+                content = _read_model(path, record)
+            except LabError:
+                warn(f"{path.name} is missing or damaged, so it is trained again.")
+                continue
+            reused[name] = open_model(content, name)
+            save(reused[name], content, record, folder)
+    if names := ", ".join(name for name in ALL_VARIANTS if name in reused):
+        note(f"Reusing {names}: the corpus and the settings are the same.")
+    return reused
+
+
+def save(tok: Tokenizer, content: bytes, record: Record, folder: Path) -> None:
+    """Save a model under its plain name, as the newest of its variant. Its record comes last."""
+    suffix = ".model" if tok.library == "spm" else ".json"
+    tok.path = path = folder / f"{record['name']}_{tok.name}_vocab_{tok.vocab_size}{suffix}"
+    lines = [f"{i}\t{piece}" for i, piece in enumerate(tok.vocab)]
+    if tok.algorithm == "unigram" and tok.scores:
+        lines = [f"{line}\t{score:.4f}" for line, score in zip(lines, tok.scores, strict=True)]
+    with FileLock(folder / ".lock"):
+        saved, keep = saved_models(folder), {}
+        record = record | {"sha256": tok.sha256}
+        rivals = [other for other in saved.values() if other["variant"] == tok.name]
+        if record not in rivals[-1:]:  # or else it is reused, and is the newest already
+            record["order"] = max((other["order"] for other in saved.values()), default=0) + 1
+        if path.exists():  # the model there gets a number, unless the folder has it twice
+            there = hashlib.sha256(path.read_bytes()).hexdigest(), saved.pop(path, record)["key"]
+            if all(there != (other["sha256"], other["key"]) for other in [record, *saved.values()]):
+                kept = numbered(path, suffix)
+                warn(f"The earlier model is kept as {kept.name}.")
+                keep = {
+                    path.with_suffix(s): kept.with_suffix(s) for s in (_RECORD, _PIECES, suffix)
+                }
         files = {
-            saved.model.name: content,
-            stem + _VOCABULARY: _vocabulary_list(model).encode(),
-            stem + _RECORD: f"{json.dumps(saved.record, indent=2, default=str)}\n".encode(),
+            path.name: content,
+            path.stem + _PIECES: "\n".join([*lines, ""]).encode(),
+            path.stem + _RECORD: f"{json.dumps(record, indent=2)}\n".encode(),
         }
-        write_folder(folder, "run", files, _numbered_names(saved))
-    return saved
-
-
-def make_newest(saved: Saved) -> Saved:
-    """Put a reused model in front of any that were trained after it."""
-    with folder_lock(saved.folder):
-        rivals = saved_models(saved.folder, skip_damaged=True)
-        if [s for s in rivals if s.record["variant"] == saved.record["variant"]][-1] == saved:
-            return saved
-        newest = publish(saved.folder, saved.open(), saved.record)
-        if newest.stem != saved.stem:
-            for path in (saved.file(_RECORD), saved.file(_VOCABULARY), saved.model):
-                path.unlink(missing_ok=True)
-        return newest
-
-
-def _numbered_names(new: Saved) -> dict[Path, Path]:
-    """Choose where the files go of another model that has the new one's name."""
-    record = new.file(_RECORD)
-    key = (read_record(record) if record.exists() else new.record)["key"]
-    if not new.model.exists() or (new.is_whole() and key == new.record["key"]):
-        return {}
-    kept = Saved(new.folder, numbered(new.model, new.model.suffix).stem, new.record)
-    warn(f"The earlier model is kept as {kept.model.name}.")
-    suffixes = (_RECORD, _VOCABULARY, new.model.suffix)
-    return {new.file(suffix): kept.file(suffix) for suffix in suffixes if new.file(suffix).exists()}
-
-
-def _vocabulary_list(tokenizer: Tokenizer) -> str:
-    scores = tokenizer.scores if tokenizer.algorithm == "unigram" else None
-    return "".join(
-        f"{i}\t{piece}\t{scores[i]:.4f}\n" if scores else f"{i}\t{piece}\n"
-        for i, piece in enumerate(tokenizer.vocab)
-    )
+        write_folder(folder, "run", files, keep)

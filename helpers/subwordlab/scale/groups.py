@@ -1,11 +1,14 @@
-"""Which script a text is in, and which characters are a script's own."""
+"""A corpus's groups: its languages, files or scripts.
+
+`Sampler` draws documents from each in one pass, and `weights` or `parity` give each its say.
+"""
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import chain, count, repeat
+from itertools import chain, count
 from pathlib import PurePath
 
 from fontTools.unicodedata import script, script_extension, script_name
@@ -13,48 +16,17 @@ from xxhash import xxh3_64_intdigest
 
 from subwordlab.chores.languages import LANGUAGES, language_name
 from subwordlab.chores.notes import LabError, warn
+from subwordlab.chores.settings import TrainConfig
 from subwordlab.chores.workspace import short_names
+from subwordlab.pipeline import PARITY_VARIANTS
 from subwordlab.reading.files import Corpus
 from subwordlab.reading.named import language_of
 from subwordlab.reading.options import Reading
+from subwordlab.reading.parallel import read_parallel
 from subwordlab.reading.rows import rows
-from subwordlab.scale.counts import Batch
 
-NO_LETTERS = "No letters"
-
-
-def main_script(characters: Iterable[tuple[str, int]]) -> str:
-    """Return the script with the most bytes among counted characters. Kana make Han Japanese."""
-    weights: Counter[str] = Counter()
-    for character, times in characters:
-        if character.isalpha():
-            weights[_script(character)] += times * len(character.encode())
-    if weights["Japanese"] * 20 > weights["Han"]:
-        weights["Japanese"] += weights.pop("Han", 0)
-    return max(weights, key=weights.__getitem__) if weights.total() else NO_LETTERS
-
-
-def is_of_script(character: str, name: str) -> bool:
-    """Say whether a character is a script's own. A mark may be shared, but not with Latin."""
-    if _script(character) == name or (_script(character), name) == ("Han", "Japanese"):
-        return True
-    users = set(map(script_name, script_extension(character)))
-    return unicodedata.category(character)[0] == "M" and name in users and "Latin" not in users
-
-
-@cache
-def _script(letter: str) -> str:
-    name = str(script_name(script(letter)))
-    return "Japanese" if name in ("Hiragana", "Katakana") or letter == "ー" else name
-
-
-# Draw some documents from a corpus in one pass, with each language, file or script among them.
-
-
-_FEW_FILES, _MOST_GROUPS = 12, 300
 _ALL_POOLS, _LEAST_POOL = 4_000_000, 100_000  # characters
-_ALL_LUCK = 2**64
-BLANK = "(blank)"  # the group of the rows whose cell is empty
+_BLANK = "(blank)"  # the group of the rows whose cell is empty
 
 
 @dataclass(frozen=True)
@@ -72,7 +44,7 @@ class Sample:
 
     @property
     def size(self) -> int:
-        return sum(len(text.encode()) for text in self.documents)
+        return len("".join(self.documents).encode())
 
     @property
     def can_rank(self) -> bool:
@@ -83,75 +55,68 @@ class Sample:
     def __str__(self) -> str:
         number = len(self.documents)
         amount = f"{self.size / 1000:,.0f} KB" if self.size >= 1000 else f"{self.size} bytes"
-        return f"{number:,} document{'s' * (number != 1)} ({amount})"
+        return f"{number:,} document{'' if number == 1 else 's'} ({amount})"
 
 
 @dataclass
 class _Pool:
-    """Every document whose luck is under a limit: a fair sample that can shrink as more come."""
+    """Every document whose hash is under a limit: a fair sample that can shrink as more come."""
 
-    texts: dict[int, str] = field(default_factory=dict)
-    limit: int = _ALL_LUCK
+    texts: dict[int, str] = field(default_factory=dict)  # by hash
+    limit: int = 2**64
     characters: int = 0
 
     def shrink(self, room: float) -> None:
-        kept: dict[int, str] = {}
-        self.characters = 0
-        for luck in sorted(self.texts):
-            if luck >= self.limit or self.characters >= room:
-                self.limit = min(self.limit, luck)
+        texts, self.texts, self.characters = self.texts, {}, 0
+        for key in sorted(texts):
+            if key >= self.limit or self.characters >= room:
+                self.limit = min(self.limit, key)
                 break
-            kept[luck] = self.texts[luck]
-            self.characters += len(kept[luck])
-        self.texts = kept
+            self.texts[key] = texts[key]
+            self.characters += len(texts[key])
 
     def scaled(self, amount: float) -> float:
         """Estimate an amount for the whole corpus from the amount in the pool."""
-        return amount * _ALL_LUCK / self.limit
+        return amount * 2**64 / self.limit
 
 
 class Sampler:
     """Watches a corpus go by, in bounded memory, and then draws from it.
 
-    With `distinct`, a document's luck comes from its text, so all its copies count as one.
+    With `distinct`, a document's hash is that of its text, so all its copies count as one.
     """
 
     def __init__(self, seed: int, *, distinct: bool) -> None:
-        self._seed = seed
-        self._asked: str | None = None
-        self._numbers = None if distinct else map(str, count())
+        self._seed, self._numbers = seed, None if distinct else map(str, count())
         self._pools: dict[str, _Pool] = defaultdict(_Pool)
+        self._asked: str | None = None
         self._column: str | None = None
         self._by_script = False
 
-    def read(self, source: Corpus, reading: Reading) -> Iterator[list[str]]:
-        """Yield the documents of any corpus, in batches."""
-        return (texts for texts, _ in self.read_with_groups(source, reading))
-
-    def read_with_groups(self, source: Corpus, reading: Reading) -> Iterator[Batch]:
+    def read(self, source: Corpus, reading: Reading) -> Iterator[tuple[list[str], list[str]]]:
+        """Yield the documents of any corpus in batches, with the group of each."""
         self._asked = reading.group_by
         for batch in rows(source, reading, grouped=True):
             column = batch["group_column"][0]
             self._column = self._column or column
-            names = {cell: _group_name(cell, column) for cell in dict.fromkeys(batch["group"])}
-            self._make_room(names.values())
-            labels = list(map(names.__getitem__, batch["group"]))
-            groups = repeat("") if self._by_script else labels
-            keys = self._numbers or map(str.strip, batch["text"])
-            for text, group, key in zip(batch["text"], groups, keys, strict=False):
-                pool = self._pools[group]
-                if (luck := xxh3_64_intdigest(key.encode(), self._seed)) < pool.limit:
-                    pool.texts[luck] = text
+            names = {cell: _group_name(cell, column) for cell in set(batch["group"])}
+            self._limit_groups(names.values())
+            groups = [names[cell] for cell in batch["group"]]
+            identities = self._numbers or map(str.strip, batch["text"])
+            for text, group, identity in zip(batch["text"], groups, identities, strict=False):
+                pool = self._pools["" if self._by_script else group]
+                if (key := xxh3_64_intdigest(identity.encode(), self._seed)) < pool.limit:
+                    pool.texts[key] = text
                     pool.characters += len(text)
             room = max(_ALL_POOLS / len(self._pools), _LEAST_POOL)
             for pool in self._pools.values():
                 if pool.characters > 2 * room:
                     pool.shrink(room)
-            yield batch["text"], labels
+            yield batch["text"], groups
 
-    def _make_room(self, groups: Iterable[str]) -> None:
+    def _limit_groups(self, groups: Iterable[str]) -> None:
         """Go over to scripts when there are too many groups to show."""
-        most = _MOST_GROUPS if self._asked or self._column else _FEW_FILES
+        most = 300 if self._asked or self._column else 12
         if self._by_script or len({*self._pools, *groups}) <= most:
             return
         many = f"The corpus has more than {most} groups by {self._column or 'file'}"
@@ -159,11 +124,12 @@ class Sampler:
             raise LabError(f"{many}. Give group_by a column with fewer values, or leave it out.")
         if self._column:
             warn(f"{many}, so it is grouped by script. group_by chooses another column.")
-        pools = self._pools.values()
-        texts = {luck: text for pool in pools for luck, text in pool.texts.items()}
-        merged = _Pool(texts, min((pool.limit for pool in pools), default=_ALL_LUCK))
+        merged = _Pool()
+        for pool in self._pools.values():
+            merged.texts |= pool.texts
+            merged.limit = min(merged.limit, pool.limit)
         merged.shrink(_ALL_POOLS)
-        self._pools, self._by_script = defaultdict(_Pool, {"": merged}), True
+        self._pools, self._by_script = {"": merged}, True
 
     def draw(self, share: float, most_bytes: int) -> Sample:
         """Return a share of each group's documents, or fewer if that is over `most_bytes` in all.
@@ -172,75 +138,143 @@ class Sampler:
         share under 1 leaves each group a document, and passes over very long ones.
         """
         pools, grouped_by = self._grouped()
-        sizes = {g: {n: len(t.encode()) for n, t in p.texts.items()} for g, p in pools.items()}
+        sizes = {g: {k: len(t.encode()) for k, t in p.texts.items()} for g, p in pools.items()}
         totals = {group: pool.scaled(sum(sizes[group].values())) for group, pool in pools.items()}
-        total, longest, texts = sum(totals.values()), most_bytes / 5, {}
-        too_long = 0.0
+        total, texts, too_long = sum(totals.values()), {}, 0.0
         for group, pool in pools.items():
-            room = most_bytes * (0.9 * totals[group] / total + 0.1 / len(pools))
-            room = most_bytes if total * share <= 0.9 * most_bytes else room
-            documents = round(pool.scaled(len(pool.texts)))
-            quota = min(max(round(share * documents), 1), documents - (share < 1))
-            fit = {n: size for n, size in sizes[group].items() if share == 1 or size <= longest}
+            room: float = most_bytes
+            if total * share > 0.9 * most_bytes:
+                room *= 0.9 * totals[group] / total + 0.1 / len(pools)
+            quota, fit = round(pool.scaled(len(pool.texts))), sizes[group]
+            if share < 1:
+                quota = min(max(round(share * quota), 1), quota - 1)
+                fit = {key: size for key, size in fit.items() if size <= most_bytes / 5}
             too_long += pool.scaled(sum(sizes[group].values()) - sum(fit.values())) / total
-            texts[group] = [pool.texts[luck] for luck in _luckiest(fit, quota, room)]
-        missing = tuple(group for group in texts if not texts[group])
-        return Sample({g: texts[g] for g in texts if texts[g]}, grouped_by, missing, too_long)
+            if keys := _first_that_fit(fit, quota, room):
+                texts[group] = [pool.texts[key] for key in keys]
+        return Sample(texts, grouped_by, tuple(g for g in pools if g not in texts), too_long)
 
     def _grouped(self) -> tuple[dict[str, _Pool], str]:
-        if self._column:
-            if not self._by_script:
-                return self._pools, f"the column {self._column}"
-        elif self._asked or len(self._pools) > 1:
+        if self._column and not self._by_script:
+            return self._pools, f"the column {self._column}"
+        if self._asked or len(self._pools) > 1:
             names = short_names(self._pools)
             return {names[path]: pool for path, pool in self._pools.items()}, "file"
         (whole,) = self._pools.values()
-        scripts = {luck: _main_script(text) for luck, text in whole.texts.items()}
+        scripts = {key: _script_of_start(text) for key, text in whole.texts.items()}
         tally = Counter(scripts.values())
         pools = {name: _Pool(limit=whole.limit) for name, _ in tally.most_common()}
-        for luck, name in scripts.items():
-            text = whole.texts[luck]
+        for key, text in whole.texts.items():
+            name = scripts[key]
             is_heading = name == "Han" and len(text) < 30 and tally["Japanese"] > tally["Han"]
-            pools["Japanese" if is_heading else name].texts[luck] = text
+            pools["Japanese" if is_heading else name].texts[key] = text
         return {name: pool for name, pool in pools.items() if pool.texts}, "script"
 
 
-def _luckiest(sizes: dict[int, int], quota: int, room: float) -> list[int]:
-    """Take documents in the order of their luck while they fit, or else the shortest alone."""
-    taken: list[int] = []
-    left = room
-    for luck in sorted(sizes):
-        if len(taken) == quota or (sizes[luck] > left and left < room / 10):
+def _first_that_fit(sizes: dict[int, int], quota: int, room: float) -> list[int]:
+    """Take documents in the order of their hashes while they fit, or else the shortest alone."""
+    taken, left = list[int](), room
+    for key in sorted(sizes):
+        if len(taken) == quota or (sizes[key] > left and left < room / 10):
             break
-        if sizes[luck] <= left:
-            taken.append(luck)
-            left -= sizes[luck]
+        if sizes[key] <= left:
+            taken.append(key)
+            left -= sizes[key]
     return taken or sorted(sizes, key=sizes.__getitem__)[: min(quota, 1)]
 
 
 def _group_name(cell: str, column: str | None) -> str:
+    """A column's `kowiki` or `ko` is the group Korean. A file's path stays as it is."""
     name = cell.strip().encode(errors="replace").decode()
-    code = language_of(name) if column else name
-    if column and code.lower() in LANGUAGES:
-        return language_name(code.lower())
-    return code or BLANK
+    if column and (name := language_of(name)).lower() in LANGUAGES:
+        return language_name(name.lower())
+    return name or _BLANK
 
 
-def group_called(name: str, groups: Iterable[str]) -> list[str]:
+def weights_of(config: TrainConfig, sizes: Mapping[str, int]) -> list[float]:
+    """Return each group's weight. The least is 1, so that no count shrinks to nothing."""
+    _require_groups(config, sizes)
+    if not isinstance(config.weights, dict):
+        if _BLANK in sizes and config.pipeline > 1:
+            raise LabError(
+                f"Some rows have no {config.group_by}, and weights=equal would give their group, "
+                f"{_BLANK}, of {sizes[_BLANK]:,} bytes, as much say as any other. Fill in their "
+                f"{config.group_by}, leave them out with where, or give each group's weight."
+            )
+        return [max(sizes.values()) / size for size in sizes.values()]
+    given: dict[str, float] = {}
+    for name, weight in config.weights.items():
+        groups = _groups_called(name, sizes)
+        if len(groups) != 1 or groups[0] in given:
+            fault = "does not name one group of its own" if groups else "is no group"
+            raise LabError(f"In weights, {name!r} {fault}. The groups are: {', '.join(sizes)}.")
+        given[groups[0]] = weight
+    weights = [given.get(group, 1.0) for group in sizes]
+    return [weight / min(weights) for weight in weights]
+
+
+def translations_of(config: TrainConfig, groups: Mapping[str, int]) -> list[list[str]]:
+    """Return each group's side of the parallel text that steers parity-aware BPE."""
+    _require_groups(config, groups)
+    columns = read_parallel(config.parity)
+    texts = {group: columns[name] for name in columns for group in _groups_called(name, groups)}
+    if missing := ", ".join(group for group in groups if group not in texts):
+        raise LabError(
+            f"{config.parity} has no column for {missing}: it has {', '.join(columns)}. "
+            "Name a column after each group, or leave a group out with where."
+        )
+    if others := ", ".join(name for name in config.variants if name not in PARITY_VARIANTS):
+        warn(f"parity steers only Hugging Face's BPE. Training as usual: {others}.")
+    return [texts[group] for group in groups]
+
+
+def _require_groups(config: TrainConfig, groups: Mapping[str, int]) -> None:
+    if len(groups) < 2:
+        raise LabError(
+            f"Grouped by {config.group_by}, the corpus is all one group ({''.join(groups)}). "
+            "Choose another group_by, or leave out weights and parity."
+        )
+
+
+def _groups_called(name: str, groups: Mapping[str, int]) -> list[str]:
     """Return the groups that a user may mean: by a cell's value, or by a file's name or stem."""
-    groups = list(groups)
     if exact := [group for group in groups if group in (name, _group_name(name, "a column"))]:
         return exact[:1]
     ending = PurePath(name).parts
     return [
         group
-        for group, path in zip(groups, map(PurePath, groups), strict=True)
-        if path.parts[-len(ending) :] == ending or path.name.split(".")[0] == name
+        for group in groups
+        if (path := PurePath(group)).parts[-len(ending) :] == ending
+        or path.name.split(".")[0] == name
     ]
 
 
-def _main_script(text: str) -> str:
-    """Return the script of a text's start."""
-    if text.isascii():
-        return "Latin" if text.lower() != text.upper() else NO_LETTERS
-    return main_script(Counter(text[:500]).items())
+def main_script(characters: Mapping[str, int]) -> str:
+    """Return the script with the most bytes among counted characters. Kana make Han Japanese."""
+    weights: Counter[str] = Counter()
+    for character, times in characters.items():
+        if character.isalpha():
+            weights[_script(character)] += times * len(character.encode())
+    if weights["Japanese"] * 20 > weights["Han"]:
+        weights["Japanese"] += weights.pop("Han", 0)
+    return weights.most_common(1)[0][0] if weights else "No letters"
+
+
+def _script_of_start(text: str) -> str:
+    if text.isascii() and text.lower() != text.upper():  # the commonest case, and far quicker
+        return "Latin"
+    return main_script(Counter(text[:500]))
+
+
+def is_of_script(character: str, name: str) -> bool:
+    """Say whether a character is a script's own. A mark may be shared, but not with Latin."""
+    if _script(character) == name or (_script(character), name) == ("Han", "Japanese"):
+        return True
+    users = set(map(script_name, script_extension(character)))
+    return unicodedata.category(character)[0] == "M" and name in users and "Latin" not in users
+
+
+@cache
+def _script(letter: str) -> str:
+    name = script_name(script(letter))
+    return "Japanese" if name in ("Hiragana", "Katakana") or letter == "ー" else name

@@ -150,7 +150,7 @@ class Bench:
 
     def _train_and_score(self, recipe: Recipe) -> tuple[Tokenizer, str, list[dict[str, Any]]]:
         """Return a recipe's tokenizer, a line that describes it, and what each language pays."""
-        from subwordlab.training import train_quickly  # no other view needs the trainers
+        from subwordlab.scale.fast import train_quickly  # no other view needs the trainers
 
         amounts = self._share_out(dict(zip(self.training, recipe.mix, strict=True)))
         lines = []
