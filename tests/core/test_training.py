@@ -155,6 +155,11 @@ def test_a_record_repeats_its_model(corpus_file, tmp_path, capsys):
     assert "not the text that the record's model" in capsys.readouterr().err
 
 
+def test_with_no_corpus_it_is_the_starter_corpus(capsys):
+    (tok,) = swl.train(variants=["char_spm"]).values()
+    assert tok.path.parent.name == "starter" and "starter corpus" in capsys.readouterr().err
+
+
 def test_a_record_of_a_corpus_in_memory_asks_for_it():
     (tok,) = swl.train(SIX, variants=["bpe_huggingface"]).values()
     with pytest.raises(swl.LabError, match="Give the corpus again"):

@@ -6,13 +6,25 @@ import pytest
 from lab_runs import execute
 
 STOP = "import signal; signal.raise_signal(signal.SIGINT)"
+TRAIN = "list(swl.train(['a small text'], variants=['bpe_spm']))"
+STOP_INSIDE_AN_IMPORT = f"""
+import sys
+class Button:
+    def find_spec(self, name, *_):
+        if name == "polars.series.series":
+            sys.meta_path.remove(self)
+            {STOP}
+sys.meta_path.insert(0, Button())
+"""
 CELLS = {
     "start": "import subwordlab as swl",
+    "stopped import": STOP_INSIDE_AN_IMPORT + TRAIN,
+    "again": TRAIN,
     "typo": "x = 1\nswl.hint('count_pears')",
     "deep": "swl.train('absent.csv')",
     "stop": f"def stops(splits):\n    {STOP}\nswl.check('count_pairs', stops)",
     "other stop": STOP,
-    "bar": "import time\nfrom subwordlab._base import progress\n"
+    "bar": "import time\nfrom subwordlab.chores.notes import progress\n"
     "with progress('Outer', total=2) as outer, progress('Inner', total=2) as inner:\n"
     "    time.sleep(0.6); outer.update(); inner.update()",
     "collected": "import contextlib, io\nwith contextlib.redirect_stdout(io.StringIO()) as heard:\n"
@@ -43,6 +55,11 @@ def test_a_stop_in_our_code_is_two_lines_and_any_other_is_as_ever(outputs):
     assert ours.traceback[0].startswith("Stopped.")
     assert ours.traceback[1:] == [f"At line 2: {STOP}"]
     assert "Traceback" in "".join(other.traceback)
+
+
+def test_a_stop_during_the_first_import_leaves_the_kernel_whole(outputs):
+    assert outputs["stopped import"][-1].traceback[0].startswith("Stopped.")
+    assert outputs["again"][-1].data["text/plain"] == "['bpe_spm']"
 
 
 def test_a_bar_is_no_widget_and_leaves_nothing(outputs):
