@@ -1,21 +1,21 @@
-"""The tokenizers that a command's MODEL words name."""
+"""What each command does. Its docstring is its `--help`.
+
+Each imports what it needs when it runs, as `swl` does for its names, so that all start quickly.
+"""
 
 import json
 import os
 import re
 import sys
 from argparse import Namespace
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from subwordlab.adapting.export import tiktoken_files, transformers_files
-from subwordlab.adapting.extend import extend as extend_extend
-from subwordlab.adapting.load import load_tokenizer
+import subwordlab as swl
 from subwordlab.chores.languages import WIKIPEDIAS
-from subwordlab.chores.notes import LabError, note, warn
-from subwordlab.chores.run_folder import load_records, load_tokenizers
+from subwordlab.chores.notes import LabError, note, printable, warn
 from subwordlab.chores.settings import TrainConfig, as_yaml
 from subwordlab.chores.workspace import (
     check_folder,
@@ -24,141 +24,108 @@ from subwordlab.chores.workspace import (
     short_names,
     write_folder,
 )
-from subwordlab.reading.rows import documents
-from subwordlab.reading.wikipedia import fetch_wikipedia
-from subwordlab.sentences import split_sentences
-from subwordlab.tokenizer import Tokenizer
-from subwordlab.views.tokens import telling_sentence
-from subwordlab_tools.comparison import compare as compare_comparison
-from subwordlab_tools.comparison import print_comparison, print_tokens, shown
-from subwordlab_tools.report import write_comparison
-from subwordlab_tools.trial import train_and_try
-
-
-def is_run_folder(word: str) -> bool:
-    folder = Path(word).expanduser()
-    return kind_of(folder) == "run" and not (folder / "tokenizer.json").is_file()
-
-
-def open_models(words: list[str]) -> dict[str, Tokenizer]:
-    """Name each model as briefly as tells it from the others."""
-    found: list[tuple[Tokenizer, list[str]]] = []
-    for word, short in short_names(words).items():
-        place = Path(word).expanduser().absolute()
-        if is_run_folder(word):
-            for name, tok in load_tokenizers(word).items():
-                found.append((tok, [name, f"{place.name}/{name}", f"{short}/{name}"]))
-        else:
-            tok = load_tokenizer(word)
-            name = place.parent.name if place.name == "tokenizer.json" else tok.name
-            found.append((tok, [name, f"{place.parent.name}/{place.name}", short]))
-    uses = Counter(name for _, names in found for name in set(names))
-    return {next((n for n in names if uses[n] == 1), names[-1]): tok for tok, names in found}
-
-
-# What each command does. A room loads a name when it is first used, so each starts quickly.
-
-
-_TRAIN_FLAGS = (
-    *("out", "name", "variants", "vocab_size", "method", "holdout", "group_by", "seed"),
-    *("workers", "scheduler"),
-)
 
 
 def train(args: Namespace) -> None:
+    """Train tokenizers on a corpus, and compare them."""
     from subwordlab_tools.ekorpkit import parse_overrides
+    from subwordlab_tools.trial import train_and_try
 
     pairs = [w for w in args.words if re.match(r"\+*[\w.]+=", w) and not os.path.lexists(w)]
-    overrides = parse_overrides([_typed(pair) for pair in pairs])
-    flags = {name: getattr(args, name) for name in _TRAIN_FLAGS} | _reading_options(args)
-    flags["corpus"] = [word for word in args.words if word not in pairs] or None
+    overrides, print_config = parse_overrides(pairs)
+    # A KEY=VALUE word wins over a flag, and a flag over the settings file.
     config = TrainConfig.load(args.config) if args.config else TrainConfig()
-    config = config.replace(
-        **{k: v for k, v in flags.items() if v is not None} | overrides.settings
-    )
-    if config.corpus is None:
-        config = config.replace(corpus="starter")
-    if overrides.print_config:
+    corpus = [word for word in args.words if word not in pairs] or config.corpus or "starter"
+    config = config.replace(**{"corpus": corpus} | settings_in(args) | overrides)
+    if print_config:
         note(as_yaml(config))
     trial = train_and_try(config)
-    comparison = compare_comparison(
-        trial.tokenizers,
-        trial.sample,
-        None,
-        basis=trial.basis,
-        no_ranking=trial.no_ranking,
+
+    # Only now, so that the trainers do not wait for pandas to load.
+    from subwordlab_tools import comparison, report
+
+    result = comparison.compare(
+        trial.tokenizers, trial.sample, basis=trial.basis, no_ranking=trial.no_ranking
     )
-    print_comparison(comparison, telling_sentence(trial.sample))
-    has_others = load_records(trial.folder).keys() != trial.tokenizers.keys()
-    everything = (load_tokenizers(trial.folder) if has_others else {}) | trial.tokenizers
-    report = write_comparison(
-        comparison, trial.folder / "report.html", samples=args.samples, shown=everything
-    )
-    print(f"\nReport: {report.absolute()}")
+    report.print_comparison(result)
+    page = report.write_page(result, trial.folder / "report.html", text=None, samples=args.samples)
+    print(f"\nReport: {page.absolute()}")
 
 
 def sentences(args: Namespace) -> None:
+    """Print a corpus, one sentence a line."""
     from subwordlab.reading.files import Sources
     from subwordlab.reading.options import Reading
+    from subwordlab.reading.rows import documents
 
-    options = _reading_options(args)
-    for batch in documents(Sources(args.words), Reading(**options, announce=True)):
+    for batch in documents(Sources(args.words), Reading(**settings_in(args), announce=True)):
         for document in batch:
-            sys.stdout.writelines(f"{sentence}\n" for sentence in split_sentences(document))
+            sys.stdout.writelines(f"{sentence}\n" for sentence in swl.split_sentences(document))
 
 
 def tokenize(args: Namespace) -> None:
-    model = load_tokenizer(args.model)
-    for text in _input_lines() if args.text is None else [_typed(args.text)]:
+    """Print the tokens of a text."""
+    tok = swl.load_tokenizer(args.model)
+    for text in input_lines() if args.text is None else [args.text]:
         if args.ids:
-            print(*model.encode(text))
+            print(*tok.encode(text))
         else:
-            print(*map(shown, model.tokenize(text, readable=args.readable)))
+            print(one_line(" ".join(tok.tokenize(text, readable=not args.no_readable))))
 
 
 def compare(args: Namespace) -> None:
-    from subwordlab_tools.comparison import audit
+    """Rank any tokenizers on text that they have not seen."""
+    from subwordlab_tools import comparison, report
 
-    tokenizers, report = open_models(args.words), None
-    text = None if args.text is None else _typed(args.text)
-    wants_figures = text is None or args.corpus or args.parallel or args.json
-    if not (wants_figures or args.html):
-        return print_tokens(tokenizers, str(text))
-    options = _reading_options(args)
-    group_by = args.group_by and _typed(args.group_by)
-    comparison = audit(tokenizers, args.corpus, args.parallel, group_by, options)
+    tokenizers, text, page = open_models(args.words), args.text, None
+    if text is not None and not (args.corpus or args.parallel or args.json or args.html):
+        return report.print_tokens(tokenizers, text)
+    result = comparison.compare_on_files(tokenizers, args.parallel, **settings_in(args))
     if args.html:
-        report = str(
-            write_comparison(comparison, args.html, text=text, samples=args.samples).absolute()
-        )
+        page = str(report.write_page(result, args.html, text, args.samples).absolute())
     if args.json:
         tokens = None if text is None else {n: tok.tokenize(text) for n, tok in tokenizers.items()}
-        results = comparison.as_dict() | {"tokens": tokens, "report": report}
+        results = result.as_json() | {"tokens": tokens, "report": page}
         return print(json.dumps(results, indent=2, ensure_ascii=False))
-    if wants_figures:
-        print_comparison(comparison, text)
-    else:
-        print_tokens(tokenizers, str(text))
-    if report:
-        print(f"\nReport: {report}")
+    report.print_comparison(result)
+    if text is not None:
+        print()
+        report.print_tokens(tokenizers, text)
+    if page:
+        print(f"\nReport: {page}")
 
 
 def fetch(args: Namespace) -> None:
-    names = [name for name in args.words if name in WIKIPEDIAS]
-    codes = [word for word in args.words if word not in names]
-    for name in names + ([",".join(codes)] if codes else []) or ["enko"]:
-        print(fetch_wikipedia(name, articles=args.articles, seed=args.seed))
+    """Fetch a sample of Wikipedia into the workspace."""
+    names = [word for word in args.words if word in WIKIPEDIAS]
+    if codes := [word for word in args.words if word not in names]:
+        names.append(",".join(codes))  # the language codes make one corpus together
+    for name in names or ["enko"]:
+        print(swl.fetch_wikipedia(name, articles=args.articles, seed=args.seed))
+
+
+def extend(args: Namespace) -> None:
+    """Teach a BPE new tokens from a corpus, and keep its old ids."""
+    from subwordlab.reading.files import Sources
+
+    tok = swl.extend(args.model, Sources(args.words), args.new_tokens, **settings_in(args))
+    print(tok.path.parent)
 
 
 def export(args: Namespace) -> None:
-    """Export a model into `--out`, or each model of a run into a folder of its own there."""
-    out = Path(args.out).expanduser()
-    if is_run_folder(args.source):
-        targets = {out / name: tok for name, tok in load_tokenizers(args.source).items()}
-    else:
-        targets = {out: load_tokenizer(args.source)}
+    """Write folders that transformers or tiktoken opens.
+
+    A model goes into --out, and each model of a run into a folder of its own there.
+    """
+    from subwordlab.adapting.export import tiktoken_files, transformers_files
+
     if args.chat and args.format == "tiktoken":
         raise LabError("tiktoken has no chat templates. Leave out --chat or --format.")
+    out = Path(args.out).expanduser()
+    if is_run_folder(args.model):
+        targets = {out / name: tok for name, tok in swl.load_tokenizers(args.model).items()}
+    else:
+        targets = {out: swl.load_tokenizer(args.model)}
     for folder, model in targets.items():
         check_folder(folder, "export", model.path)
     refusals = []
@@ -179,15 +146,12 @@ def export(args: Namespace) -> None:
         warn(f"{refusal} The others are exported.")
 
 
-def extend(args: Namespace) -> None:
-    from subwordlab.reading.files import Sources
-
-    options = _reading_options(args) | {"group_by": args.group_by and _typed(args.group_by)}
-    model = extend_extend(args.base, Sources(args.words), args.new_tokens, args.out, **options)
-    print(Path(str(model.path)).parent)
-
-
 def lab(args: Namespace) -> None:
+    """Open the course in JupyterLab.
+
+    Outside a clone of the course, the labs are first copied to a folder of yours. A lab that is
+    already there is never overwritten.
+    """
     from subwordlab_tools.copies import find_labs, open_labs
 
     root, labs = find_labs(args.folder, update=args.update)
@@ -198,6 +162,11 @@ def lab(args: Namespace) -> None:
 
 
 def book(args: Namespace) -> None:
+    """Build the course as a web site.
+
+    It runs the labs, and builds the book that book.toml describes. The labs use the Wikipedia in
+    your workspace if you have fetched it, and otherwise the starter corpus.
+    """
     from subwordlab_tools.book.build import build_book, serve
     from subwordlab_tools.book.settings import load_book, stamp_labs
 
@@ -216,46 +185,69 @@ def book(args: Namespace) -> None:
 
 
 def grade(args: Namespace) -> None:
-    from subwordlab_tools.grading.gradebook import grade as grade_gradebook
+    """Score submitted notebooks into a CSV.
 
-    print(display_path(grade_gradebook(args)))
+    It runs each notebook in a folder or a zip, judges its exercises, and writes a CSV with a row
+    for each student, and their feedback pages beside it. The students' code runs in a sandbox.
+    """
+    from subwordlab_tools.grading import gradebook
 
-
-def _typed(word: str) -> str:
-    """Return an argument as it was typed. An ASCII locale hands UTF-8 over as escaped bytes."""
-    try:
-        return word.encode(errors="surrogateescape").decode()
-    except UnicodeError:
-        raise LabError(f"The argument {word!r} is not UTF-8. Use a UTF-8 terminal.") from None
+    print(display_path(gradebook.grade(args)))
 
 
-def _reading_options(args: Namespace) -> dict[str, Any]:
-    where: dict[str, Any] = {}
-    for condition in map(_typed, args.where or ()):
-        column, equals, value = condition.partition("=")
-        if not column or not equals:
-            raise LabError(f"Cannot read --where {condition}. Write it as COLUMN=VALUE.")
-        where.setdefault(column, []).append(value)
-    options = {
-        "text_column": args.text_column and _typed(args.text_column),
-        "where": {c: values[0] if len(values) == 1 else values for c, values in where.items()}
-        or None,
-        "encoding": args.encoding,
-        "bad_bytes": args.bad_bytes,
-        "header": args.header,
-        "whole_files": args.whole_files,
-        "columns": args.columns and _typed(args.columns),
-    }
-    return {name: value for name, value in options.items() if value is not None}
+# What several commands share.
 
 
-def _input_lines() -> Iterator[str]:
-    for number, line in enumerate(sys.stdin.buffer, 1):
+def settings_in(args: Namespace) -> dict[str, Any]:
+    """Return the flags that were given and that are training settings, such as --encoding."""
+
+    def one_or_list(values: list[str]) -> str | list[str]:
+        return values[0] if len(values) == 1 else values
+
+    given = {k: v for k, v in vars(args).items() if k in TrainConfig.model_fields and v is not None}
+    if args.text_column:
+        given["text_column"] = one_or_list(args.text_column)
+    if args.where:
+        where = defaultdict(list)
+        for condition in args.where:
+            column, equals, value = condition.partition("=")
+            if not equals:
+                raise LabError(f"Cannot read --where {condition}. Write it as COLUMN=VALUE.")
+            where[column].append(value)
+        given["where"] = {column: one_or_list(values) for column, values in where.items()}
+    return given
+
+
+def is_run_folder(word: str) -> bool:
+    folder = Path(word).expanduser()
+    return kind_of(folder) == "run" and not (folder / "tokenizer.json").is_file()
+
+
+def open_models(words: list[str]) -> dict[str, "swl.Tokenizer"]:
+    """Open the models that some words name. Two of one name go by where they are."""
+    found = []
+    for word, place in short_names(words).items():
+        if is_run_folder(word):
+            found += [(n, f"{place}/{n}", tok) for n, tok in swl.load_tokenizers(word).items()]
+        else:
+            tok, path = swl.load_tokenizer(word), Path(word).absolute()
+            found.append((path.parent.name if path.stem == "tokenizer" else tok.name, place, tok))
+    uses = Counter(name for name, _, _ in found)
+    return {name if uses[name] == 1 else longer: tok for name, longer, tok in found}
+
+
+def one_line(text: str) -> str:
+    """Keep a text on one line, and its control characters away from the terminal."""
+    return printable(text).replace("\n", "\\n")
+
+
+def input_lines() -> Iterator[str]:
+    for line in sys.stdin.buffer:
         try:
-            text = line.decode("utf-8-sig" if number == 1 else "utf-8")
+            text = line.decode("utf-8-sig")
         except UnicodeDecodeError:
             raise LabError(
-                f"Line {number} of standard input is not UTF-8. "
+                "Standard input is not UTF-8. "
                 "Pipe the file through `subwordlab sentences FILE`, which reads other encodings."
             ) from None
         yield text.removesuffix("\n").removesuffix("\r")

@@ -39,9 +39,8 @@ def test_sweep_equals_training_by_hand_and_leaves_the_workspace_alone(train, hel
 def test_sweep_passes_on_the_news_and_no_chatter(train, heldout, capsys):
     table = metrics.size_sweep(train, heldout, sizes=[29_000], variants=BPE)
     said = capsys.readouterr().err.splitlines()
-    assert len(said) == 2
+    assert len(said) == 1 and table.attrs["illustration"]
     assert f"has {table.vocab_size[0]:,} pieces, not 29,000" in said[0]
-    assert "illustration" in said[1]
 
 
 def test_a_size_too_small_names_the_least_and_leaves_nothing(train, heldout, workspace):
@@ -80,10 +79,7 @@ def test_a_language_pays_less_as_its_share_grows(train, heldout, workspace):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"sizes": []}, "whole numbers"),
-        ({"sizes": 800}, "whole numbers"),
-        ({"sizes": [800.5]}, "whole numbers"),
-        ({"sizes": [800], "out": "mine"}, "sets out itself"),
+        ({"sizes": [800.5]}, "vocab_size cannot be 800.5"),
         ({"sizes": [800], "lowercas": True}, "Did you mean 'lowercase'"),
     ],
 )

@@ -112,6 +112,7 @@ def test_premium_is_over_english_wherever_it_stands():
     tok, texts = unigram("▁a"), {"ko": ["a a a", "a a a"], "en": ["a", "a a"]}
     assert list(swl.evaluate(tok, texts, parallel=True).premium) == [2, 1]
     assert list(swl.evaluate(tok, texts, parallel=True, reference="ko").premium) == [1, 0.5]
+    assert list(swl.evaluate(tok, texts, reference="ko").premium) == [1, 0.5]
     assert "premium" not in swl.evaluate(tok, texts)
 
 
@@ -146,9 +147,8 @@ def test_only_starter_text_is_marked_as_an_illustration(four, capsys):
         ({"en": ["a", None]}, {}, "Sentence 1 of 'en' is NoneType"),
         ({"en": ["a\ud800"]}, {}, "lone surrogate"),
         ({"en": ["a"], "ko": ["a", "b"]}, {"parallel": True}, "en has 1, ko has 2"),
-        ({"en": ["a", "b"], "ko": ["a", ""]}, {"parallel": True}, "Sentence 1 of 'ko' is blank"),
+        ({"en": ["a", "b"], "ko": ["a", ""]}, {"parallel": True}, "none blank"),
         ({"en": ["a"]}, {"parallel": True, "reference": "eng"}, "Did you mean 'en'"),
-        ({"en": ["a"]}, {"reference": "en"}, "needs parallel=True"),
     ],
 )
 def test_bad_texts(texts, options, message):
@@ -197,8 +197,8 @@ def test_morpheme_file(tmp_path, header):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"cats\tcat s\nran\trun ed\n", "Line 2 .* do not join"),
-        (b"cats,cat s\n", "Line 1 .* has no tab"),
+        (b"cats\tcat s\nran\trun ed\n", "Line 2 .* join to 'ran'"),
+        (b"cats,cat s\n", "Line 1 .* a tab"),
         (b"cat\tcat\n", "two morphemes"),
         ("책이\t책 이".encode("cp949"), "not UTF-8"),
         (None, "Cannot read"),

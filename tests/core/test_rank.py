@@ -190,4 +190,5 @@ def test_multilingual_bert_does_not_win_amharic(hub, run_dir, tmp_path, capsys):
     said = capsys.readouterr().out
     assert bert not in said.splitlines()[0]
     rows = [line for line in said.splitlines() if bert in line and " -" in line]
-    assert len(rows) == 2 and all("loses text: 82% of characters lost" in row for row in rows)
+    assert len(rows) == 2 and all(row.endswith("loses text") for row in rows)
+    assert f"{bert} loses text: 82% of characters lost" in said

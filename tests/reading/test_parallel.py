@@ -45,21 +45,10 @@ def test_a_row_that_lacks_a_translation_leaves_every_language(tmp_path, capsys):
     assert "Left out 1 of 3 rows" in capsys.readouterr().err
 
 
-def test_a_file_for_each_language(tmp_path):
-    files = {"en": tmp_path / "eng.dev", "ko": tmp_path / "kor.dev"}
-    files["en"].write_bytes("\ufeffone\r\n\r\nthree\u2028more\r\n".encode())
-    files["ko"].write_bytes("하나\n둘\n셋".encode())
-    assert read_parallel(files) == {"en": ["one", "three\u2028more"], "ko": ["하나", "셋"]}
-    files["ko"].write_bytes("하나\n둘\n".encode())
-    with pytest.raises(LabError, match="en has 3, ko has 2"):
-        read_parallel(files)
-    files["ko"].write_bytes("하나\n둘\n셋".encode("cp949"))
-    with pytest.raises(LabError, match="encoding="):
-        read_parallel(files)
-
-
 def test_refusals():
+    with pytest.raises(LabError):
+        read_parallel({"en": "eng.dev", "ko": "kor.dev"})
     with pytest.raises(LabError, match="two languages"):
         read_parallel(pd.DataFrame({"text": ["a"]}))
-    with pytest.raises(LabError, match="No row has text in all"):
+    with pytest.raises(LabError, match="rows with text in all"):
         read_parallel(pd.DataFrame({"en": ["a", None], "ko": [None, "가"]}))

@@ -13,11 +13,12 @@ ASCII = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
 
 
 def test_import_and_help_load_no_heavy_library():
-    script = "import sys, subwordlab.cli as c; c.main([]); print(*sys.modules)"
+    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules))\n"
+    script += "import subwordlab.__main__"
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     loaded = printed.splitlines()[-1].split()
-    heavy = {"datasets", "numpy", "pandas", "polars", "pydantic", "sentencepiece", "tokenizers"}
-    assert "subwordlab.cli" in loaded and heavy.isdisjoint(loaded)
+    heavy = {"datasets", "numpy", "pandas", "polars", "sentencepiece", "tokenizers"}
+    assert "subwordlab_tools.cli" in loaded and heavy.isdisjoint(loaded)
 
 
 def test_the_main_job_under_an_ascii_locale(workspace):
@@ -29,7 +30,7 @@ def test_the_main_job_under_an_ascii_locale(workspace):
     assert "fewest tokens" in done.stdout.splitlines()[0] and "Hangul" not in done.stdout
     assert "starter corpus" in done.stderr and len(done.stderr.splitlines()) < 12
     tok = swl.load_tokenizers(folder)["bpe_spm"]
-    typed = run_cli("tokenize", tok.path, "আমি 한글", env=ASCII)
+    typed = run_cli("tokenize", tok.path, "আমি 한글", env={"LC_ALL": "C"})
     assert typed.stdout.split() == tok.tokenize("আমি 한글")
     crlf = "\n" if os.name == "nt" else "\r\n"  # on Windows the pipe adds the CR
     piped = run_cli("tokenize", tok.path, "--ids", stdin=f"আমি\n\n한글{crlf}", env=ASCII)
@@ -68,6 +69,20 @@ def test_flags_and_pairs_override_a_settings_file(tmp_path):
     assert record["corpus"]["read"] == 1
 
 
+def test_text_columns_and_conditions_add_up(tmp_path, capsys):
+    (table := tmp_path / "a.csv").write_text("q,a,lang\nWho?,Me.,en\nQui?,Moi.,fr\nWer?,Ich.,de\n")
+    flags = ["--text-column", "q", "--text-column", "a", "--where", "lang=en", "--where", "lang=de"]
+    assert main(["sentences", *flags, str(table)]) == 0
+    assert capsys.readouterr().out.split() == ["Who?", "Me.", "Wer?", "Ich."]
+
+
+def test_a_text_may_follow_a_flag_or_look_like_one(four, capsys):
+    tok = four["bpe_spm"]
+    for words in (["--ids", "a river"], ["--ids", "--", "-ing"]):
+        assert main(["tokenize", str(tok.path), *words]) == 0
+        assert capsys.readouterr().out.split() == list(map(str, tok.encode(words[-1])))
+
+
 def test_sentences(tmp_path, capsys):
     (tmp_path / "a.txt").write_text("আমি বই পড়ি। তুমি কোথায়?\n서울은 크다.", encoding="utf-16")
     assert main(["sentences", str(tmp_path / "a.txt")]) == 0
@@ -89,7 +104,7 @@ def test_compare_and_export(run_dir, four, tmp_path, capsys):
     ("words", "message"),
     [
         ("train absent.txt", "No file matches"),
-        ("train --vocab-size many", "--vocab-size"),
+        ("train --vocab-size many", "vocab_size"),
         ("train --name ../x", "no slash"),
         ("train vocab_sise=1", "vocab_size"),
         ("train --where corpus", "COLUMN=VALUE"),
@@ -97,6 +112,7 @@ def test_compare_and_export(run_dir, four, tmp_path, capsys):
         ("tokenize absent.model a", "no file"),
         ("compare runs/of/mine", "no file or folder"),
         ("train holdout=1", "holdout"),
+        ("train tokenizer=trainer.hf", "trainer.spm"),
         ("trian", "invalid choice"),
     ],
 )

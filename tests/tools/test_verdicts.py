@@ -129,7 +129,7 @@ def test_a_tokenizer_that_drops_a_language_has_no_premium_for_it(no_unknown, tmp
     assert swl.evaluate(no_unknown, NEW, parallel=True, reference="ko").premium.isna().all()
     assert swl.views.plot_metrics(table).axes
     page = swl.views.write_report(no_unknown, tmp_path / "r.html", parallel=NEW)
-    assert b"nan\xc3\x97" not in page.read_bytes()
+    assert b"<td>nan" not in page.read_bytes().lower()
 
 
 def test_files_are_scored_as_they_are(byte_bpe, tmp_path):

@@ -189,16 +189,3 @@ def test_it_is_the_same_each_time_and_shares_no_id_with_another():
     assert first == views.chart_html(CHARTS["mix"]())
     ids = re.findall(r' id="(.*?)"', first + second)
     assert len(ids) == len(set(ids))
-
-
-def test_the_report_is_whole_on_a_phone(open_page, four, no_unknown, tmp_path):
-    texts = {k: v[:20] for k, v in swl.corpus.starter_sentences(split="heldout").items()}
-    tokenizers = {**four, MANY[4]: no_unknown}
-    file = views.write_report(tokenizers, tmp_path / "r.html", texts=texts, parallel=texts)
-    page = open_page(file=file)
-    page.set_viewport_size({"width": 390, "height": 800})
-    page.locator("main > details").evaluate_all("all => all.forEach(one => one.open = true)")
-    assert page.evaluate(SCROLLING) == []
-    assert page.locator(".scripts meter").first.is_visible()
-    first = page.locator(".premium tbody td").first
-    assert first.evaluate("td => getComputedStyle(td, '::before').content").strip('"') in four

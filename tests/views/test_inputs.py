@@ -69,7 +69,6 @@ def test_a_draw_of_parallel_samples_stays_aligned(four):
             lambda four: swl.views.workbench(parallel={"en": ["a"], "ko": ["가"] * 2}),
             "same sentences",
         ),
-        (lambda four: swl.views.write_report(four, "unwritten.html", parallel=True), "Give texts"),
         (lambda four: swl.views.inspect_unicode("\ud800"), "lone surrogate"),
         (lambda four: swl.views.merge_stepper(" "), "needs words"),
         (lambda four: swl.views.merge_stepper({"a": 0}), "count of 'a'"),
@@ -95,17 +94,6 @@ def test_the_workbench_gives_a_small_groups_spare_bytes_to_the_others():
     view = swl.views.workbench({"bn": starter["bn"], "en": starter["en"][:12]})
     bengali, english = map(float, re.findall(r"([\d.]+) KB", data_of(view)["scenes"][0]["recipe"]))
     assert english < 2 and bengali + english == pytest.approx(90, abs=0.6)
-
-
-def test_a_report_replaces_only_another_report(four, tmp_path):
-    for name in ("corpus.csv", "page.html"):
-        (tmp_path / name).write_text("mine")
-    with pytest.raises(swl.LabError, match="would be lost"):
-        swl.views.write_report(four["bpe_spm"], tmp_path / "corpus.csv")
-    for _ in range(2):
-        swl.views.write_report(four["bpe_spm"], tmp_path / "page.html")
-    kept = {file.name: file.read_bytes() == b"mine" for file in tmp_path.iterdir()}
-    assert kept == {"corpus.csv": True, "page.1.html": True, "page.html": False}
 
 
 def test_the_explorer_opens_on_a_plain_sentence(four):

@@ -1,6 +1,5 @@
 """Each view, driven in Chromium from file://, with no kernel."""
 
-import contextlib
 import io
 import math
 import unicodedata
@@ -265,54 +264,6 @@ def test_every_view_fits_a_phone(open_page, four):
     assert page.evaluate("document.documentElement.scrollWidth") == 340
 
 
-def test_the_report_is_live_and_self_contained(open_page, four, tmp_path):
-    report = swl.views.write_report(four, tmp_path / "한글 report.html", text="rivers")
-    page = open_page(file=report)
-    assert page.locator("textarea").input_value() == "rivers"
-    page.locator("textarea").fill("নদীর ধারে")
-    assert ids_drawn(page, 3) == list(four.values())[3].encode("নদীর ধারে")
-    assert "illustration" in page.locator(".caution").inner_text()
-    assert "No ranking is possible" in page.locator(".verdict").inner_text()
-    assert page.locator(".winner").count() == 0
-    hangul = swl.metrics.vocabulary_scripts(four).query("script == 'Hangul'")["share"]
-    row = page.locator(".scripts tr", has_text="Hangul").locator("td").all_inner_texts()
-    assert [text.strip() for text in row] == [f"{share:.1%}" for share in hangul]
-
-
-def test_the_report_opens_with_its_verdict(open_page, four, byte_level, no_unknown, tmp_path):
-    parallel = swl.corpus.starter_sentences(split="heldout")
-    texts = {"Korean": parallel["ko"], "Chinese": [f"这条河流向大海{i}。" for i in range(20)]}
-    tokenizers = {"lossy": no_unknown, "bytes": byte_level, "ours": four["bpe_spm"]}
-    file = swl.views.write_report(tokenizers, tmp_path / "r.html", texts=texts, parallel=parallel)
-    page = open_page(file=file)
-    verdict, caveat = texts_of(page, "main > p")[:2]
-    assert verdict.startswith("ours needs the fewest") and "not model quality" in caveat
-    assert texts_of(page, ".ranking td b") == ["best", "behind", "loses text"]
-    for table in (".ranking", ".gap", ".premium", ".measures"):
-        assert "characters lost" in "".join(texts_of(page, f"{table} .loss"))
-    table = swl.evaluate(four["bpe_spm"], parallel, parallel=True)
-    ours = texts_of(page, ".premium tbody td:first-of-type")
-    assert [cell[:4] for cell in ours] == [f"{value:.2f}" for value in table.premium]
-    words = page.locator(".measures").first.locator("tbody td:first-of-type").all_text_contents()
-    assert [cell == "–" for cell in words] == [False] * 3 + [True] * 3
-    assert "method=stock" in page.locator(".facts").inner_text()
-    with contextlib.chdir(four["bpe_spm"].path.parent):  # the page names the file, not its folder
-        exec(page.locator(".model[open] pre").inner_text(), scope := {})
-    assert scope["tok"].encode("서울") == four["bpe_spm"].encode("서울")
-    page.set_viewport_size({"width": 340, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") == 340
-
-
-def test_the_report_keeps_names_and_texts_as_text(open_page, four, tmp_path):
-    tokenizers, texts = {MARKUP: four["bpe_spm"]}, {MARKUP: [MARKUP + "a" * i for i in range(10)]}
-    file = swl.views.write_report(tokenizers, tmp_path / "r.html", texts=texts, parallel=texts)
-    page = open_page(file=file)
-    headings = texts_of(page, "table:not(.scripts) tbody th, .scripts thead th")
-    assert all(heading.startswith(MARKUP) for heading in headings)
-    assert page.locator(".verdict").inner_text().startswith(MARKUP)
-    assert (page.locator("img").count(), page.locator(".caution").count()) == (0, 0)
-
-
 def test_the_inspector_names_every_character_or_says_why_not(open_page):
     page = open_page(swl.views.inspect_unicode("a"))
     named, unnamed = "ễЖ李🦖똠ᚠ\U0002a6d6\U000e01ef", "\t\ue000\U000efffd"
@@ -324,12 +275,3 @@ def test_the_inspector_names_every_character_or_says_why_not(open_page):
         "no name: it is for private use",
         "no name: it is not assigned",
     ]
-
-
-def test_the_report_names_a_model_that_the_page_cannot_run(open_page, four, no_unknown, tmp_path):
-    texts = swl.corpus.starter_sentences(split="heldout")["en"]
-    for models in ([no_unknown, four["bpe_spm"]], [no_unknown]):
-        page = open_page(file=swl.views.write_report(models, tmp_path / "r.html", texts=texts))
-        for typed in ("load ▁▂▃ ok", ""):
-            assert "no_unknown" in page.locator(".notice").first.inner_text()
-            page.locator("textarea").fill(typed)

@@ -1,60 +1,84 @@
-"""What a tokenizer loses of a text, and what it only normalises.
+"""Encode texts and decode them again, to see what a tokenizer loses and what it only normalises.
 
 Losing text is the cheapest way to need few tokens. Folding spaces, case or look-alikes is a choice.
 """
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from functools import partial
-from itertools import pairwise
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, pairwise
 
 import pandas as pd
 import regex
 
+from subwordlab.chores.languages import language_name
 from subwordlab.tokenizer import Tokenizer
 
 MOST_LOST = 0.01  # of a group's characters; published models lack a rare one here and there
-_nfc = partial(unicodedata.normalize, "NFC")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Encoded:
-    """Some texts, their ids, and counts of what did not survive. Two of them add up."""
+    """What one tokenizer makes of some texts."""
 
-    texts: list[str] = field(default_factory=list)
-    ids: list[list[int]] = field(default_factory=list)
-    counts: Counter[str] = field(default_factory=Counter)
-    loss: str = ""  # how it loses text, in the first group where it does
+    tok: Tokenizer
+    texts: list[str]
+    ids: list[list[int]]
+    uses: Counter[int]  # how often each id occurs
+    pieces: dict[int, bytes]  # what each of those stands for
+    # How many "texts" there are, how many come back "unchanged" and how many with each kind of
+    # change; the "unknown" tokens; the "length" without white space, and the characters "lost".
+    counts: Counter[str]
+    loss: str  # how much text is lost, or "" if too little to count
 
-    def __add__(self, other: "Encoded") -> "Encoded":
-        counts, loss = self.counts + other.counts, self.loss or other.loss
-        return Encoded(self.texts + other.texts, self.ids + other.ids, counts, loss)
+    def cuts(self) -> Iterator[list[float]]:
+        """Yield, for each text, where each token after the first begins. Inside character i is at
+        i + 0.5.
 
-    @property
-    def changes(self) -> str:
-        """Say what does not come back as it was, as in "white space, case in 12% of texts"."""
-        kinds = [k for k in ("white space", "case", "look-alikes", "characters") if self.counts[k]]
-        share = 1 - self.counts["whole"] / len(self.texts)
-        return f"{', '.join(kinds)} in {_percent(share)} of texts" if kinds else ""
+        Tokens of white space are passed over: a space splits no word, and the libraries give an
+        added space the span of the letter after it, which would look like a cut inside that letter.
+        """
+        blanks = {i for i in self.pieces if not self.pieces[i].strip()}
+        for text, ids in zip(self.texts, self.ids, strict=True):
+            spans = [s for i, s in zip(ids, self.tok.spans(text), strict=True) if i not in blanks]
+            yield [start if start >= end else end - 0.5 for (_, end), (start, _) in pairwise(spans)]
+
+
+Encodings = dict[str, dict[str, Encoded]]  # by tokenizer, and then by language or other group
 
 
 def encoded(tok: Tokenizer, texts: list[str], group: str = "") -> Encoded:
-    """Encode the texts, and decode them again to see what comes back."""
-    rows, unknown, counts = tok.encode(texts), tok.unk_id, Counter[str]()
-    for text, ids in zip(map(_nfc, texts), rows, strict=True):
+    """Encode the texts, and count what does not come back. A loss names the `group`."""
+    rows, unknown, counts = tok.encode(texts), tok.unk_id, Counter(texts=len(texts))
+    for given, ids in zip(texts, rows, strict=True):
         known = [i for i in ids if i != unknown]
-        back = _nfc(tok.decode(known))
-        counts.update(unknown=len(ids) - len(known), inked=len("".join(text.split())))
+        text, back = (unicodedata.normalize("NFC", t) for t in (given, tok.decode(known)))
+        counts["unknown"] += len(ids) - len(known)
+        counts["length"] += len("".join(text.split()))
         if back == text:
-            counts["whole"] += 1
+            counts["unchanged"] += 1
         else:
             lost = _folded(text) - _folded(back)
             counts["lost"] += lost.total()
-            counts.update({_kind(c, lost) for c in Counter(text) - Counter(back) or " "})
-    loss = cause_of_loss(counts["lost"] / counts["inked"]) if counts["lost"] > 1 else ""
-    return Encoded(texts, rows, counts, f"{loss} in {group}" if loss and group else loss)
+            # If every character is still there, then white space was added.
+            missing = Counter(text) - Counter(back) or " "
+            counts.update({_kind_of_change(character, lost) for character in missing})
+    loss = ""
+    if counts["lost"] > max(1, MOST_LOST * counts["length"]):
+        loss = f"{percent(counts['lost'] / counts['length'])} of characters lost"
+        if group:
+            loss += f" in {language_name(group)}"
+    uses = Counter(chain(*rows))
+    return Encoded(tok, texts, rows, uses, {i: tok.token_bytes(i) for i in uses}, counts, loss)
+
+
+def encode_groups(tokenizers: dict[str, Tokenizer], texts: dict[str, list[str]]) -> Encodings:
+    """Encode each group apart, so that a loss in a small one is not hidden by a large one."""
+    return {
+        name: {g: encoded(tok, own, g if len(texts) > 1 else "") for g, own in texts.items()}
+        for name, tok in tokenizers.items()
+    }
 
 
 def _folded(text: str) -> Counter[str]:
@@ -63,7 +87,7 @@ def _folded(text: str) -> Counter[str]:
     return Counter(regex.sub(r"[^\p{L}\p{M}\p{N}]", "*", visible))
 
 
-def _kind(character: str, lost: Counter[str]) -> str:
+def _kind_of_change(character: str, lost: Counter[str]) -> str:
     """Say what happened to a character that did not come back."""
     if _folded(character) & lost:
         return "characters"
@@ -72,36 +96,32 @@ def _kind(character: str, lost: Counter[str]) -> str:
     return "case" if character.isupper() else "look-alikes"
 
 
-def cause_of_loss(lost_rate: float) -> str:
-    """Say how much text is lost, or return "" if it is too little to count."""
-    return f"{_percent(lost_rate)} of characters lost" if lost_rate > MOST_LOST else ""
+def changes(counts: Counter[str]) -> str:
+    """Say what does not come back as it was, as in "white space, case in 12% of texts"."""
+    kinds = [k for k in ("white space", "case", "look-alikes", "characters") if counts[k]]
+    share = 1 - counts["unchanged"] / counts["texts"]
+    return f"{', '.join(kinds)} in {percent(share)} of texts" if kinds else ""
 
 
 def worst_losses(table: pd.DataFrame) -> dict[str, tuple[str, str]]:
-    """Return, for each tokenizer in a table that loses text, its worst language and the cause."""
+    """Return, for each tokenizer in a table that loses text, its worst language and how much."""
     if not {"tokenizer", "language", "lost_rate"} <= set(table):
         return {}
-    rows = table[table["lost_rate"] > MOST_LOST].sort_values("lost_rate").to_dict("records")
-    return {row["tokenizer"]: (row["language"], cause_of_loss(row["lost_rate"])) for row in rows}
+    lossy = table[table["lost_rate"] > MOST_LOST].sort_values("lost_rate")  # so the worst is last
+    return {
+        row.tokenizer: (row.language, f"{percent(row.lost_rate)} of characters lost")
+        for row in lossy.itertuples()
+    }
 
 
-def _percent(share: float) -> str:
-    """Never round to none or all of the text when it is not."""
-    if share < 0.001:
-        return "under 0.1%"
-    return "over 99%" if 0.99 < share < 1 else format(share, ".0%" if share >= 0.1 else ".1%")
+def percent(share: float) -> str:
+    """Write a share, but never round it to none or all when it is not.
 
-
-def blank_ids(tok: Tokenizer, ids: Iterable[int]) -> set[int]:
-    """Return those of the ids that stand for white space alone."""
-    return {i for i in set(ids) if not tok.token_bytes(i).strip()}
-
-
-def cuts(tok: Tokenizer, text: str, ids: list[int], blanks: set[int]) -> list[float]:
-    """Return where each token after the first begins. Inside character i is at i + 0.5.
-
-    Tokens in `blanks` are passed over: a space splits no word, and the libraries give an added
-    space the span of the letter after it, which would look like a cut inside that letter.
+    >>> percent(0.0001), percent(0.017), percent(0.25), percent(0.999)
+    ('under 0.1%', '1.7%', '25%', 'over 99%')
     """
-    spans = [span for i, span in zip(ids, tok.spans(text), strict=True) if i not in blanks]
-    return [start if start >= end else end - 0.5 for (_, end), (start, _) in pairwise(spans)]
+    if 0 < share < 0.001:
+        return "under 0.1%"
+    if 0.99 < share < 1:
+        return "over 99%"
+    return f"{share:.1%}" if share < 0.1 else f"{share:.0%}"

@@ -1,12 +1,11 @@
-"""What a vocabulary holds, and how much of it two tokenizers share."""
+"""Measures of the pieces themselves: which are shared, their scripts, and if they are morphemes."""
 
 import os
-import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
-from itertools import accumulate, chain
+from itertools import accumulate
 from pathlib import Path
 
 import pandas as pd
@@ -16,7 +15,7 @@ from subwordlab.chores.languages import LANGUAGES
 from subwordlab.chores.notes import LabError, warn
 from subwordlab.chores.workspace import StrPath, read_file, shipped
 from subwordlab.scoring.inputs import Tokenizers, named_tokenizers, note_sizes
-from subwordlab.scoring.loss import blank_ids, cuts, encoded
+from subwordlab.scoring.loss import encoded
 from subwordlab.tokenizer import Tokenizer
 
 MIXED, DIGITS, SIGNS, BYTES, SPECIAL = NOT_SCRIPTS = (
@@ -34,9 +33,21 @@ def vocabulary_overlap(tokenizers: Tokenizers) -> pd.DataFrame:
     Pieces are compared by the text they stand for, so `▁the`, `Ġthe` and WordPiece's `the` are one
     piece. Special and byte-fallback tokens are left out.
     """
-    pieces = {name: _learnt_pieces(tok) for name, tok in named_tokenizers(tokenizers).items()}
-    shares = [[len(a & b) / max(len(a), 1) for b in pieces.values()] for a in pieces.values()]
-    return pd.DataFrame(shares, index=list(pieces), columns=list(pieces))
+    named = named_tokenizers(tokenizers)
+    pieces = list(map(_learnt_pieces, named.values()))
+    shares = [[len(a & b) / max(len(a), 1) for b in pieces] for a in pieces]
+    return pd.DataFrame(shares, index=list(named), columns=list(named))
+
+
+def _learnt_pieces(tok: Tokenizer) -> set[bytes]:
+    # WordPiece marks the pieces that go on with a word; the others mark the ones that begin it.
+    unmarked = tok.algorithm in ("wordpiece", "word") and not tok.adds_space
+    left_out, pieces = tok.special_ids | tok.byte_ids, set()
+    for i, piece in enumerate(tok.vocab):
+        if piece and i not in left_out:
+            content = tok.token_bytes(i)
+            pieces.add(b" " + content if unmarked and content == piece.encode() else content)
+    return pieces
 
 
 def vocabulary_scripts(tokenizers: Tokenizers) -> pd.DataFrame:
@@ -47,56 +58,40 @@ def vocabulary_scripts(tokenizers: Tokenizers) -> pd.DataFrame:
     "Digits", "Punctuation, symbols, space", "Special", and "Bytes" for byte-fallback tokens and
     for pieces that hold part of a character.
     """
-    return pd.DataFrame(
-        {"tokenizer": name, "script": group, "pieces": count, "share": count / tok.vocab_size}
-        for name, tok in named_tokenizers(tokenizers).items()
-        for group, count in Counter(_groups(tok)).most_common()
-    )
-
-
-def _learnt_pieces(tok: Tokenizer) -> set[bytes]:
-    # WordPiece marks the pieces that go on with a word; the others mark the ones that begin it.
-    unmarked = tok.algorithm in ("wordpiece", "word") and not tok.adds_space
-    left_out = tok.special_ids | tok.byte_ids
-    pieces = set()
-    for token_id, piece in enumerate(tok.vocab):
-        if piece and token_id not in left_out:
-            content = tok.token_bytes(token_id)
-            pieces.add(b" " + content if unmarked and content == piece.encode() else content)
-    return pieces
-
-
-def _groups(tok: Tokenizer) -> list[str]:
-    reserved = dict.fromkeys(tok.byte_ids, BYTES) | dict.fromkeys(tok.special_ids, SPECIAL)
-    spell = tok.token_bytes
-    return [reserved.get(i) or _group_of(spell(i)) for i in range(tok.vocab_size)]
+    rows = []
+    for name, tok in named_tokenizers(tokenizers).items():
+        size = tok.vocab_size
+        reserved = dict.fromkeys(tok.byte_ids, BYTES) | dict.fromkeys(tok.special_ids, SPECIAL)
+        tally = Counter(
+            reserved.get(i) or _script_of_piece(tok.token_bytes(i)) for i in range(size)
+        )
+        rows += [(name, group, count, count / size) for group, count in tally.most_common()]
+    return pd.DataFrame(rows, columns=["tokenizer", "script", "pieces", "share"])
 
 
 @lru_cache(200_000)  # rival vocabularies share most of their pieces
-def _group_of(piece: bytes) -> str:
+def _script_of_piece(piece: bytes) -> str:
     try:
         text = piece.decode()
     except UnicodeDecodeError:
         return BYTES
-    scripts = {name for name in map(_script, text) if name}
-    if scripts:
+    if scripts := set(map(_script_of_letter, text)) - {""}:
         return scripts.pop() if len(scripts) == 1 else MIXED
-    return DIGITS if any(character.isnumeric() for character in text) else SIGNS
+    return DIGITS if any(map(str.isnumeric, text)) else SIGNS
 
 
 @cache
-def _script(character: str) -> str | None:
+def _script_of_letter(character: str) -> str:
     code = script(character)
     if unicodedata.category(character)[0] not in "LM" or code in ("Zyyy", "Zinh", "Zzzz"):
-        return None  # not a letter, or one that all scripts share
-    return str(script_name(code))
+        return ""  # not a letter, or one that all scripts share
+    return script_name(code)
 
 
 # How well token boundaries agree with the boundaries between morphemes.
 
 
-Gold = list[tuple[str, set[int]]]  # each word, and the positions where a morpheme ends inside it
-
+Words = list[list[str]]  # each word as its morphemes
 _FORMAT = "Write a word, a tab, and its morphemes with spaces between them: cats<TAB>cat s."
 
 
@@ -111,84 +106,63 @@ def morpheme_scores(
     your own UTF-8 file with lines like `cats<TAB>cat s`, or {language: file}, or
     {language: ["cat s", "un kind ness"]}.
     """
-    named, lists = named_tokenizers(tokenizers), _gold_lists(morphemes)
-    table = pd.DataFrame(
-        {"tokenizer": name, "language": language, **_scores(tok, gold)}
-        for name, tok in named.items()
-        for language, gold in lists.items()
-    )
-    table.attrs = {"model_labelled": morphemes is None}
+    named = named_tokenizers(tokenizers)
+    sources = morphemes or {code: shipped("data") / f"morphemes/{code}.tsv" for code in LANGUAGES}
+    if not isinstance(sources, Mapping):
+        sources = {Path(sources).stem: sources}
+    lists = {}
+    for language, given in sources.items():
+        spaced = _read_morphemes(given) if isinstance(given, str | os.PathLike) else given
+        lists[language] = words = [word.split() for word in spaced]
+        if all(len(parts) < 2 for parts in words):
+            raise LabError(f"No word of {language!r} has two morphemes to score against. {_FORMAT}")
     note_sizes(named)
-    words = [word for gold in lists.values() for word, _ in gold]
-    for name, tok in named.items():
-        if loss := encoded(tok, words).loss:
-            warn(f"{name} loses some of these words, which skews its scores: {loss}.")
+    table = pd.DataFrame(
+        {"tokenizer": name, "language": language, **_boundary_scores(name, tok, words)}
+        for name, tok in named.items()
+        for language, words in lists.items()
+    )
+    table.attrs["model_labelled"] = not morphemes
     return table
 
 
-def _gold_lists(morphemes: object) -> dict[str, Gold]:
-    if morphemes is None:
-        folder = shipped("data") / "morphemes"
-        morphemes = {language: folder / f"{language}.tsv" for language in LANGUAGES}
-    elif isinstance(morphemes, str | os.PathLike):
-        morphemes = {Path(morphemes).stem: morphemes}
-    if not isinstance(morphemes, Mapping) or not morphemes:
-        raise LabError("morphemes must be a file, {language: file} or {language: ['cat s', ...]}.")
-    lists = {}
-    for language, source in morphemes.items():
-        words = _read(Path(source)) if isinstance(source, str | os.PathLike) else _split(source)
-        gold = [("".join(parts), set(accumulate(map(len, parts[:-1])))) for parts in words]
-        if not any(boundaries for _, boundaries in gold):
-            raise LabError(f"No word of {language!r} has two morphemes to score against. {_FORMAT}")
-        lists[str(language)] = gold
-    return lists
-
-
-def _split(words: Iterable[str]) -> list[list[str]]:
-    words = list(words) if isinstance(words, Iterable) else [words]
-    for word in words:
-        if not isinstance(word, str) or not word.split():
-            raise LabError(f"{word!r} is no word. Put spaces between the morphemes, as in 'cat s'.")
-    return [word.split() for word in words]
-
-
-def _read(path: Path) -> list[list[str]]:
-    try:
-        lines = re.split(r"\r\n?|\n", read_file(path).decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise LabError(f"{path} is not UTF-8. Save the morpheme list as UTF-8.") from None
-    words = []
-    for number, line in enumerate(lines, 1):
-        cells = [cell.strip() for cell in line.split("\t")]
-        if not line.strip() or (number == 1 and cells[0].lower() == "word" != cells[-1].lower()):
-            continue
-        if len(cells) < 2:
-            raise LabError(f"Line {number} of {path} has no tab. {_FORMAT}")
-        parts = cells[1].split()
-        if not parts or "".join(parts) != cells[0]:
-            raise LabError(
-                f"Line {number} of {path}: the morphemes {cells[1]!r} do not join to "
-                f"{cells[0]!r}. Spell them as they stand in the word, or remove the line."
-            )
-        words.append(parts)
-    return words
-
-
-def _scores(tok: Tokenizer, gold: Gold) -> dict[str, float]:
+def _boundary_scores(name: str, tok: Tokenizer, words: Words) -> dict[str, float]:
     # Score a word as it stands inside a sentence. GPT-2 and its kin add no space of their own.
-    lead = "" if tok.adds_space else " "
-    rows = tok.encode([lead + word for word, _ in gold])
-    blanks = blank_ids(tok, chain.from_iterable(rows))
+    space = "" if tok.adds_space else " "
+    result = encoded(tok, [space + "".join(parts) for parts in words])
+    if result.loss:
+        warn(f"{name} loses some of these words, which skews its scores: {result.loss}.")
     right = made = wanted = 0
-    for (word, boundaries), ids in zip(gold, rows, strict=True):
-        places = [place - len(lead) for place in cuts(tok, lead + word, ids, blanks)]
-        inside = [place for place in places if 0 < place < len(word)]
-        right += len(boundaries.intersection(inside))
+    for parts, cuts in zip(words, result.cuts(), strict=True):
+        # Where the word begins, and where each of its morphemes ends.
+        edges = list(accumulate(map(len, parts), initial=len(space)))
+        inside = [cut for cut in cuts if edges[0] < cut < edges[-1]]
+        right += len(set(inside).intersection(edges))
         made += len(inside)
-        wanted += len(boundaries)
+        wanted += len(edges[1:-1])
     return {
-        "words": len(gold),
+        "words": len(words),
         "precision": right / max(made, 1),
         "recall": right / wanted,
         "f1": 2 * right / (made + wanted),
     }
+
+
+def _read_morphemes(path: StrPath) -> list[str]:
+    """Return a file's second column, which has words such as "un kind"."""
+    try:
+        lines = read_file(path).decode("utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise LabError(f"{path} is not UTF-8. Save the morpheme list as UTF-8.") from None
+    words = []
+    for number, line in enumerate(lines, 1):
+        word, spaced, *_ = f"{line}\t".split("\t")
+        if "".join(spaced.split()) != word.strip():
+            if number == 1 and word.strip().lower() == "word":
+                continue  # the header
+            raise LabError(
+                f"Line {number} of {path} has no morphemes that join to {word!r}. {_FORMAT}"
+            )
+        if word.strip():
+            words.append(spaced)
+    return words

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from subwordlab.chores.workspace import StrPath
-from subwordlab.reading.files import Corpus
 from subwordlab.scoring.inputs import Texts, Tokenizers
 from subwordlab.views.bench import workbench
 from subwordlab.views.charts import chart_html as chart_html  # for the book
@@ -38,15 +37,15 @@ def write_report(
     *,
     texts: Texts | Iterable[str] | None = None,
     text: str | None = None,
-    parallel: Corpus = None,
+    parallel: Texts | None = None,
     samples: bool = False,
 ) -> Path:
     """Write one HTML file that compares tokenizers, and that needs no network or server.
 
-    It ranks them on `texts`, {group: documents} that they were not trained on, and has the
-    explorer, opened at `text`. `parallel` adds each language's premium: it is {language:
-    translations}, what `read_parallel` takes, or True if `texts` are translations. With neither,
-    the figures are of the starter corpus, marked as an illustration, and there is no ranking.
+    It ranks them on `texts`, documents that they were not trained on, and has the explorer, opened
+    at `text`. `parallel`, {language: translations}, adds each language's premium. With neither, it
+    ranks on the text that was held out from all the models. If there is none, the figures are of
+    the starter corpus, marked as an illustration, and there is no ranking.
 
     The file holds the vocabularies, and no path. It quotes your texts only with `samples=True`,
     which gives the explorer up to 200 sentences of each group in place of the course's own.
