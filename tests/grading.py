@@ -10,6 +10,7 @@ from functools import cache
 import nbformat
 
 import subwordlab as swl
+from subwordlab.course.content import questions_of
 from subwordlab_tools.cli import main
 from support import printed, zipped
 
@@ -18,6 +19,11 @@ IMPORT = "import subwordlab as swl"
 
 def solved(name):
     return f"{printed(swl.solution, name)}\nswl.check({name!r}, {name})"
+
+
+def right_places(lab):
+    """Return where the right choice stands in each question of a lab's quiz."""
+    return [["right" in c for c in q["choices"]].index(True) for q in questions_of(lab)]
 
 
 def notebook(*cells):

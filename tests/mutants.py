@@ -9,12 +9,14 @@ import dataclasses
 import sys
 import time
 import tomllib
+from functools import partial
 from itertools import count, product
+from operator import call
 from pathlib import Path
 
 import subwordlab as swl
 from subwordlab.course.content import by_lab
-from subwordlab.course.judge import expected_for, judge
+from subwordlab.course.judge import asking, judge, observed
 from support import printed
 
 OPERATORS = {
@@ -133,7 +135,7 @@ def mutants_of(exercise):
                 old, new = next(((a.strip(), b.strip()) for a, b in pairs if a != b), ("", ""))
                 if old and source not in found.values():
                     name = f"{old} → {new}" if new in ("pass", "if True:", "if False:") else new
-                    names = (name + f" ({n})" * (n > 1) for n in count(1))
+                    names = (f"{name} ({n})" if n > 1 else name for n in count(1))
                     found[next(name for name in names if name not in found)] = source
     return found
 
@@ -143,7 +145,8 @@ class Trial:
 
     def __init__(self, exercise):
         self.exercise, self.cases = exercise, list(exercise.cases())
-        self.expected = [expected_for(exercise, arguments) for arguments in self.cases]
+        reference = exercise.reference or partial(exercise.observe, exercise.solution)
+        self.expected = [observed(reference, call, arguments, 0).value for arguments in self.cases]
         self.turns, self.limits, self.at = [], [float("inf")] * len(self.cases), 0
         assert self.verdict(printed(swl.solution, exercise.name)).status == "passed"
         self.limits = [5 * turns + 20_000 for turns in self.turns]
@@ -170,14 +173,14 @@ class Trial:
         try:
             exec(ast.unparse(tree), namespace)
         except Exception:
-            return judge(self.exercise, lambda *_: 1 / 0)
+            return judge(self.exercise, asking(lambda *_: 1 / 0))
         exercise = dataclasses.replace(
             self.exercise,
             cases=self._cases,
             reference=lambda *_: copy.copy(self.expected[self.at]),
             mistakes=self.exercise.mistakes if remarks else [],
         )
-        return judge(exercise, namespace[exercise.solution.__name__])
+        return judge(exercise, asking(namespace[exercise.solution.__name__]))
 
 
 def harmless(lab):

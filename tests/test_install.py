@@ -1,9 +1,10 @@
-"""The package works outside the checkout, from a wheel and from a git URL."""
+"""The wheel works outside the checkout. course/test_colab_standin.py installs from git."""
 
 import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -25,13 +26,9 @@ def names(folder, pattern):
     return {path.name for path in folder.glob(pattern)}
 
 
-@pytest.mark.parametrize("route", ["wheel", "git"])
-def test_training_and_the_labs_need_no_checkout(route, tmp_path):
-    if route == "wheel":
-        run("uv", "build", "--python", sys.executable, "--out-dir", tmp_path / "dist", ROOT)
-        (source,) = (tmp_path / "dist").glob("*.whl")
-    else:
-        source = f"git+{ROOT.as_uri()}"
+def test_training_and_the_labs_need_no_checkout(tmp_path):
+    run("uv", "build", "--python", sys.executable, "--out-dir", tmp_path / "dist", ROOT)
+    (source,) = (tmp_path / "dist").glob("*.whl")
     environment, home = tmp_path / "venv", tmp_path / "home"
     run("uv", "venv", "--python", sys.executable, environment)
     run("uv", "pip", "install", "--python", environment, source)
@@ -39,7 +36,11 @@ def test_training_and_the_labs_need_no_checkout(route, tmp_path):
     program = shutil.which(
         "subwordlab", path=environment / ("Scripts" if os.name == "nt" else "bin")
     )
-    clean = {key: value for key, value in os.environ.items() if not key.startswith("SUBWORDLAB")}
+    clean = {
+        key: value
+        for key, value in os.environ.items()
+        if not key.startswith(("SUBWORDLAB", "PYTHONPATH"))
+    }
 
     printed = run(program, "train", cwd=home, env=clean)
     report = home / "workspace" / "tokenizers" / "starter" / "report.html"
@@ -47,4 +48,7 @@ def test_training_and_the_labs_need_no_checkout(route, tmp_path):
     run(program, "lab", "--copy-only", cwd=home, env=clean)
     copy = home / "subwordlab-labs"
     assert names(copy, "*.ipynb") == names(ROOT / "labs", "*.ipynb")
+    check = "import subwordlab as s; s.solution('glue'); s.quiz('04'); s.course.picture('viterbi')"
+    python = shutil.which("python", path=Path(program).parent)
+    assert "def glue(" in run(python, "-X", "utf8", "-c", check, cwd=copy, env=clean)
     assert names(copy, "*/*.md") >= names(ROOT / "docs", "*.md")

@@ -1,20 +1,14 @@
-"""Telling the course's cells from a student's, in a lab of any edition.
-
-A copied lab lists the digests of its cells in its metadata. For a lab that does not, the ledger
-lists the digests of every cell that the course has had.
-"""
+"""`subwordlab lab`: making a student's copy of the course, updating it, and opening it."""
 
 import hashlib
 import os
+import posixpath
 import re
 import sysconfig
-from collections.abc import Mapping
 from contextlib import suppress
-from copy import deepcopy
-from dataclasses import dataclass, field
 from datetime import date
-from itertools import chain, count, groupby
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 from uuid import uuid4
 
@@ -28,240 +22,170 @@ from subwordlab.chores.workspace import (
     StrPath,
     atomic_path,
     course_folder,
-    display_path,
     is_clone,
+    numbered,
     read_file,
     shipped,
     workspace,
-    write_text,
 )
-from subwordlab.course.content import (
-    START_PAGE,
-    checked_names,
-    lab_holding,
-    labs,
-    read_notebook,
-    tagged,
-)
-from subwordlab.course.feedback import read_record
-from subwordlab_tools.links import layout, local_again, manual, moved, published_at, without_button
+from subwordlab.course.content import START_PAGE, checked_names, read_notebook, tagged
+from subwordlab_tools import links
 
-LEDGER = "editions.txt"
-_HEADING = "# A digest of every cell that the labs have had. `subwordlab book --stamp` adds to it."
-_RECORD = "subwordlab_edition"
+Labs = dict[str, NotebookNode]  # by file name
 
 
-def wording(cell: NotebookNode) -> str:
-    """Return a cell's text, less what stamping and copying change."""
-    if cell.cell_type == "markdown":
-        return re.sub(r"\[([^\[\]]*)\]\([^)\s]+\)", r"\1", without_button(cell.source)).strip()
-    if "set_up_colab" not in cell.source:
-        return cell.source.strip()
-    return re.sub(r'(?m)^SOURCE = ".*"$|^USE_DRIVE = (True|False)', "", cell.source).strip()
+def find_labs(folder: StrPath | None = None, *, update: bool = False) -> tuple[Path, Path]:
+    """Return the folder for JupyterLab to show, and the one in it that holds the labs.
 
-
-def digest(name: str, cell: NotebookNode) -> str:
-    """Return the digest of a cell in the lab that has this file name."""
-    text = f"{name}\n{wording(cell)}"
-    return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:10]
-
-
-def record_edition(name: str, lab: NotebookNode) -> None:
-    """Note in a lab's metadata which cells it is handed out with."""
-    lab.metadata[_RECORD] = " ".join(digest(name, cell) for cell in lab.cells)
-
-
-def edition(lab: NotebookNode) -> list[str]:
-    """Return the digests that a lab was handed out with, if it records them."""
-    return str(lab.metadata.get(_RECORD, "")).split()
-
-
-def course_cells(old: NotebookNode, new: NotebookNode) -> set[str]:
-    """Return the digests that show a cell of `old` to be the course's."""
-    return {*(edition(old) or _read(shipped("labs") / LEDGER)), *edition(new)}
-
-
-def add_to_ledger(ledger: Path, digests: set[str]) -> bool:
-    """Add digests to the ledger, and say whether any was new."""
-    listed = _read(ledger)
-    if digests <= listed:
-        return False
-    write_text(ledger, "\n".join([_HEADING, *sorted(listed | digests), ""]))
-    return True
-
-
-def _read(ledger: Path) -> set[str]:
-    lines = ledger.read_text(encoding="utf-8").splitlines() if ledger.exists() else []
-    return {line for line in lines if not line.startswith("#")}
-
-
-# Carrying a student's work from old labs into their new editions.
-
-
-@dataclass
-class _Place:
-    """A cell of a new lab, and the student's cells that go after it or instead of it."""
-
-    lab: str
-    cell: NotebookNode
-    theirs: list[NotebookNode] = field(default_factory=list)
-    filled: bool = False
-
-
-def carry_work(
-    old: dict[str, NotebookNode], new: dict[str, NotebookNode]
-) -> dict[str, NotebookNode]:
-    """Return the new labs with the student's cells in them. Both are keyed by file name.
-
-    The labs are those of one number, such as 05 and 05b, between which cells may have moved.
+    In a clone these are the clone's own. Anywhere else, or given a `folder`, they are copies.
     """
-    merged = deepcopy(new)
-    places = [_Place(name, cell) for name, lab in merged.items() for cell in lab.cells]
-    for name, lab in deepcopy(old).items():
-        _carry(name, lab, course_cells(lab, new[name]), places)
-        merged[name].metadata.update(lab.metadata)  # such as their choice of kernel
-        record_edition(name, merged[name])
-    for name, lab in merged.items():
-        lab.cells = _cells([place for place in places if place.lab == name])
-    return merged
+    root = Path(folder or course_folder() or LABS_COPY).expanduser().absolute()
+    labs = root / "labs" if not folder and is_clone(root) else root
+    real = labs.resolve()
+    if not (real.name == "labs" and is_clone(real.parent)):
+        _copy_course(labs, update)
+    elif update:
+        raise LabError(
+            "A clone's labs are git's to update. To keep your work, copy the folder labs to "
+            "my-labs, and run `git stash`, `git pull` and `subwordlab lab my-labs --update`."
+        )
+    return root, labs
 
 
-def _carry(name: str, lab: NotebookNode, ours: set[str], places: list[_Place]) -> None:
-    places = sorted(places, key=lambda place: place.lab != name)
-    exercises = {
-        exercise: place
-        for place in places
-        if tagged(place.cell, "exercise")
-        for exercise in checked_names(place.cell.source)
-    }
-    last = places[0]
-    waiting: list[NotebookNode] = []  # a run of cells that they added
-    for cell in lab.cells:
-        is_theirs = digest(name, cell) not in ours
-        checked = checked_names(cell.source) if cell.cell_type == "code" else []
-        exercise = next((exercises.pop(key) for key in checked if key in exercises), None)
-        place = exercise or _counterpart(name, cell, places, is_theirs)
-        if is_theirs and place is None:
-            waiting += [cell] if cell.source.strip() else []
-            continue
-        # An answer may need what they wrote just above it, wherever its exercise is now.
-        (exercise if exercise and is_theirs else last).theirs += waiting
-        waiting = []
-        if place is None:
-            continue
-        last = place
-        if is_theirs:
-            place.theirs.append(cell)
-            if exercise or (tagged(cell, "prediction") and tagged(place.cell, "prediction")):
-                cell["id"], place.filled = place.cell.id, True
-        elif tagged(place.cell, "quiz"):
-            place.cell.outputs = cell.get("outputs", [])
-    last.theirs += waiting
+def open_labs(root: Path, labs: Path, *, port: int | None, browser: bool) -> None:
+    """Run JupyterLab on `root`, at the place where the student left off, until they stop it."""
+    from jupyter_server.serverapp import ServerApp
+    from jupyterlab.labapp import LabApp
+
+    class Server(ServerApp):
+        @property
+        def display_url(self) -> str:
+            """Jupyter would print the token after the cell's id, where no browser sends it."""
+            return re.sub(r"(#[^?\s]*)(\?\S*)", r"\2\1", super().display_url)
+
+    home = workspace(root)
+    # A kernel starts in its notebook's folder, and must keep to a workspace that is in this one.
+    os.environ["SUBWORDLAB_HOME"] = str(home)
+    # A shell cell must find this installation's `subwordlab`.
+    os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.getenv("PATH", os.defpath)
+    # Our defaults there open the manual typeset, not in an editor, and ask nothing about news.
+    settings = [os.getenv("JUPYTER_CONFIG_PATH"), str(Path(__file__).with_name("jupyter"))]
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, settings))
+    page = (labs / left_off(labs)).relative_to(root).as_posix()
+    options = [
+        f"--ServerApp.root_dir={root}",
+        f"--LabApp.default_url=/lab/tree/{page}",
+        "--allow-root",  # as most containers need
+    ]
+    if port is not None:
+        options.append(f"--ServerApp.port={port}")
+    if not browser:
+        options.append("--no-browser")
+    note(f"The workspace is {home}. Stop JupyterLab with Ctrl-C, twice.")
+    LabApp.serverapp_class = Server
+    LabApp.launch_instance(options)
 
 
-def _counterpart(
-    name: str, cell: NotebookNode, places: list[_Place], edited: bool
-) -> _Place | None:
-    """Find what an old cell has become: by its words, unless they are edited, or else by its id."""
-    alike = [place for place in places if place.cell.cell_type == cell.cell_type]
-    same_id = [place for place in alike if (place.lab, place.cell.id) == (name, cell.get("id"))]
-    words = wording(cell)
-    same_words = (place for place in same_id + alike if not edited and wording(place.cell) == words)
-    return next(chain(same_words, same_id), None)
+def left_off(folder: Path) -> str:
+    """Return the lab that was last saved with a cell run, at that cell, or else the start page."""
+    places = {0.0: START_PAGE}  # by their times
+    for path in folder.glob("[0-9]*.ipynb"):
+        with suppress(LabError):  # JupyterLab tells of a damaged lab when it is opened
+            cells = read_notebook(path).cells
+            if run := {
+                c.execution_count: c.get("id", "") for c in cells if c.get("execution_count")
+            }:
+                places[path.stat().st_mtime] = f"{quote(path.name)}#cell-id={quote(run[max(run)])}"
+    return places[max(places)]
 
 
-def _cells(places: list[_Place]) -> list[NotebookNode]:
-    """Lay out a lab, with no id twice."""
-    taken = {place.cell.id for place in places if not place.filled}
-    cells = []
-    for place in places:
-        for cell in place.theirs:
-            if "id" not in cell or cell.id in taken:
-                cell["id"] = uuid4().hex[:8]
-            taken.add(cell.id)
-        cells += place.theirs if place.filled else [place.cell, *place.theirs]
-    return cells
-
-
-# A student's own copy of the course: the labs, with the manual beside them.
-
-
-def copy_course(target: Path, *, update: bool = False) -> None:
+def _copy_course(target: Path, update: bool) -> None:
     """Copy the labs and the pages of the manual that the folder lacks.
 
     With `update`, also replace those that are outdated, and keep the old files in a dated folder.
     """
-    folder = target.resolve()
-    if folder.name == "labs" and is_clone(folder.parent):
-        if update:
-            raise LabError(
-                f"{target} holds a clone's own labs, which are git's to update. "
-                "Copy it to a folder of another name, and update that."
-            )
-        return
-    labs = _labs_to_hand_out()
-    pages = manual(labs)
-    files = {name: _as_bytes(lab) for name, lab in labs.items()} | pages
-    added = add_missing(target, files)
-    if copied := len(added & labs.keys()):
-        note(f"Copied {copied} of the {len(labs)} labs to the folder {folder.name}.")
-    if added & pages.keys():
-        note(f"The manual is beside the labs, in {MANUAL}.")
+    labs, pages = _handouts()
+    # The markers keep the labs and the manual out of a corpus that is read from around them.
+    markers = {".subwordlab": b"labs\n", f"{MANUAL}/.subwordlab": b"manual\n"}
+    files = _as_files(labs) | pages | markers
+    missing = [name for name in files if not os.path.lexists(target / name)]
+    for name in missing:
+        _write(target / name, files[name])
+    if copied := len(labs.keys() & missing):
+        note(f"Copied {copied} labs to {target.name}, with the manual.")
 
     theirs = _labs_in(target, labs)
-    old_labs = [name for name, lab in theirs.items() if edition(lab) != edition(labs[name])]
-    old_pages = [name for name, content in pages.items() if _differs(target / name, content)]
-    if update and (old_labs or old_pages):
-        changes = _updated(theirs, labs, old_labs)
-        kept = _replace(target, changes | {name: pages[name] for name in old_pages}, added)
-        if changes:
-            note(f"Updated {len(changes)} of the labs, and carried your work into them.")
-        if old_pages:
-            note(f"Replaced {len(old_pages)} of the manual's files with the latest.")
-        note(f"The old files are kept as they were, in {kept.name}.")
-    elif update:
-        note("There is nothing to update.")
-    elif old_labs or old_pages:
-        what = f"There are newer editions of {len(old_labs)} of your labs"
-        note(
-            f"{what if old_labs else 'Your copy of the manual differs from the latest'}. "
-            "To get the new files with your work kept, run this again with --update."
-        )
-    elif copied < len(labs):
-        note(
-            f"Kept the labs that were already in the folder {folder.name}. "
-            "For a fresh copy of one, rename or delete yours and run this again."
-        )
+    old_labs = [name for name in theirs if _edition(theirs[name]) != _edition(labs[name])]
+    changes = {name: page for name, page in pages.items() if read_file(target / name) != page}
+    counts = f"{len(old_labs)} of your labs and {len(changes)} of the manual's files"
+    if not (old_labs or changes):
+        note("Your labs are the latest. For a fresh copy of one, rename or delete it first.")
+    elif not update:
+        note(f"There are newer editions of {counts}. To get them and keep your work, add --update.")
+    else:
+        # Cells move between the labs of one number, such as 05 and 05b, so those go together.
+        for number in {name[:2] for name in old_labs}:
+            new = {name: labs[name] for name in theirs if name.startswith(number)}
+            _carry_work(theirs, new)
+            changes |= _as_files(new)
+        kept = _replace(target, changes)
+        note(f"Updated {counts}, with your work carried over. The old files are in {kept.name}.")
 
 
-def add_missing(target: Path, files: Mapping[str, bytes]) -> set[str]:
-    """Write the files that the folder lacks, and return their names."""
-    missing = {name for name in files if not os.path.lexists(target / name)}
-    for name in sorted(missing):
-        _write(target / name, files[name])
-    return missing
+def _handouts() -> tuple[Labs, dict[str, bytes]]:
+    """Return the labs and the manual's files by their paths in a copy, with links to suit."""
+    places = {"data/README.md": f"{MANUAL}/data.md"}  # for each path in the repository
+    places |= {
+        f"docs/{file.name}": f"{MANUAL}/{file.name}" for file in shipped("docs").glob("[!.]*.*")
+    }
+    places |= {f"labs/{file.name}": file.name for file in shipped("labs").glob("*.ipynb")}
+    labs, pages = {}, {}
+    for path, name in sorted(places.items()):
+        file = _shipped_file(path)
+        if file.suffix == ".ipynb":
+            lab = labs[name] = read_notebook(file)
+            published = links.published_at(lab, path)
+            for cell in lab.cells:
+                if cell.cell_type == "markdown":
+                    local = links.local_again(cell.source, path, published)
+                    cell.source = _relinked(local, path, places)
+            record_edition(name, lab)
+        elif file.suffix == ".md":
+            pages[name] = _relinked(file.read_text("utf-8"), path, places).encode()
+        else:
+            pages[name] = file.read_bytes()
+    return labs, pages
 
 
-def _labs_to_hand_out() -> dict[str, NotebookNode]:
-    labs = {path.name: read_notebook(path) for path in sorted(shipped("labs").glob("*.ipynb"))}
-    places = layout(labs)
-    for name, lab in labs.items():
-        page = f"labs/{name}"
-        published = published_at(lab, page)
-        for cell in lab.cells:
-            if cell.cell_type == "markdown":
-                cell.source = moved(local_again(cell.source, page, published), page, places)
-        record_edition(name, lab)
-    return labs
+def _shipped_file(path: str) -> Path:
+    folder, name = path.split("/")
+    return shipped(folder) / name
 
 
-def _labs_in(target: Path, labs: dict[str, NotebookNode]) -> dict[str, NotebookNode]:
+def _relinked(markdown: str, page: str, places: dict[str, str]) -> str:
+    """Rewrite a page's links for its place in a copy. One to a file with no place becomes text."""
+
+    def rewrite(link: links.Link) -> str:
+        if link.path not in places:
+            return link.to(None)
+        # JupyterLab's anchors keep a heading's capitals and punctuation, and GitHub's do not.
+        if link.anchor:
+            for heading in re.findall(r"(?m)^#+ (.+)", _shipped_file(link.path).read_text("utf-8")):
+                anchor = heading.replace("`", "").replace(" ", "-")
+                if link.anchor[1:] == re.sub(r"[^\w-]", "", anchor.lower()):
+                    link = link._replace(anchor=f"#{quote(anchor)}")
+        return link.to(quote(posixpath.relpath(f"/{places[link.path]}", f"/{places[page]}/..")))
+
+    return links.rewrite_links(markdown, page, rewrite)
+
+
+def _labs_in(target: Path, labs: Labs) -> Labs:
     """Read the student's labs, and report a file that has a lab's name but is none."""
     found = {}
-    for name, new in labs.items():
+    for name in labs:
         try:
             lab = read_notebook(target / name)
-            if course_cells(lab, new).isdisjoint(digest(name, cell) for cell in lab.cells):
+            if _course_cells(lab, labs[name]).isdisjoint(_digest(name, cell) for cell in lab.cells):
                 raise LabError(f"{name} has none of the course's cells.")
             found[name] = lab
         except LabError as error:
@@ -269,35 +193,12 @@ def _labs_in(target: Path, labs: dict[str, NotebookNode]) -> dict[str, NotebookN
     return found
 
 
-def _differs(file: Path, content: bytes) -> bool:
-    try:
-        return read_file(file) != content
-    except LabError as error:
-        warn(f"{error} It is left as it is.")
-        return False
-
-
-def _updated(
-    theirs: dict[str, NotebookNode], labs: dict[str, NotebookNode], outdated: list[str]
-) -> dict[str, bytes]:
-    """Return the outdated labs anew, and any other lab that some of their cells have moved to."""
-    changes: dict[str, bytes] = {}
-    for _, group in groupby(theirs, key=lambda name: name[:2]):
-        new = {name: labs[name] for name in group}
-        stale = {name: theirs[name] for name in new if name in outdated}
-        moved_in = carry_work(stale, new)
-        changed = [name for name in new if name in stale or moved_in[name] != new[name]]
-        merged = carry_work({name: theirs[name] for name in changed}, new)
-        changes |= {name: _as_bytes(merged[name]) for name in changed}
-    return changes
-
-
-def _replace(target: Path, files: dict[str, bytes], just_added: set[str]) -> Path:
+def _replace(target: Path, files: dict[str, bytes]) -> Path:
     """Replace files once all the old ones are safe in a new folder, and return that."""
-    today = f"before-update-{date.today()}"
-    names = (f"{today}-{number}" if number > 1 else today for number in count(1))
-    kept = next(target / name for name in names if not os.path.lexists(target / name))
-    for name in files.keys() - just_added:
+    kept = target / f"before-update-{date.today()}"
+    if kept.exists():
+        kept = numbered(kept, "")
+    for name in files:
         _write(kept / name, read_file(target / name))
     for name in sorted(files, reverse=True):  # 05b gains a cell before 05 loses it
         was = (target / name).stat()  # its time tells where they left off
@@ -306,100 +207,105 @@ def _replace(target: Path, files: dict[str, bytes], just_added: set[str]) -> Pat
     return kept
 
 
-def _as_bytes(lab: NotebookNode) -> bytes:
-    return (nbformat.v4.writes(lab) + "\n").encode("utf-8", "backslashreplace")
+def _as_files(labs: Labs) -> dict[str, bytes]:
+    return {
+        name: f"{nbformat.v4.writes(lab)}\n".encode(errors="backslashreplace")
+        for name, lab in labs.items()
+    }
 
 
-def _write(file: Path, content: bytes) -> None:
+def _write(file: Path, data: bytes) -> None:
     with atomic_path(file) as partial:
-        partial.write_bytes(content)
+        partial.write_bytes(data)
 
 
-# Finding where a student left off.
+# Telling the course's cells from a student's. A lab lists the digests of its own cells in its
+# metadata. For the labs of before that, labs/editions.txt lists every cell that they ever had.
 
 
-def left_off(folder: Path, workspace: Path) -> tuple[Path, str | None]:
-    """Return the lab that was last checked, or saved with a cell run, and the id of that cell.
-
-    With no such lab in the folder, return the start page.
-    """
-    record = read_record(workspace)
-    checked = lab_holding(record.latest)
-    places: list[tuple[float, Path, str | None]] = [(0, folder / START_PAGE, None)]
-    for lab in labs().values():
-        path = folder / lab.path.name
-        with suppress(LabError):  # JupyterLab tells of a damaged lab when it is opened
-            cells = read_notebook(path).cells
-            if run := [cell for cell in cells if cell.get("execution_count")]:
-                last = max(reversed(run), key=lambda cell: cell.execution_count)
-                places.append((path.stat().st_mtime, path, last.get("id")))
-            if lab == checked:
-                own = (
-                    cell.get("id") for cell in cells if record.latest in checked_names(cell.source)
-                )
-                places.append((record.time, path, next(own, "quiz")))
-    return max(places, key=lambda place: place[0])[1:]
+def record_edition(name: str, lab: NotebookNode) -> None:
+    """Note in a lab's metadata which cells it is handed out with."""
+    lab.metadata.subwordlab_edition = " ".join(_digest(name, cell) for cell in lab.cells)
 
 
-# Opening the course in JupyterLab.
+def _edition(lab: NotebookNode) -> str:
+    return str(lab.metadata.get("subwordlab_edition", ""))
 
 
-def find_labs(folder: StrPath | None = None, *, update: bool = False) -> tuple[Path, Path]:
-    """Return the folder for JupyterLab to show, and the one in it that holds the labs.
-
-    In a clone these are the clone's own. Anywhere else, or given a `folder`, they are copies.
-    """
-    if folder is None:
-        course = course_folder()
-        if course and is_clone(course):
-            if update:
-                raise LabError(
-                    "In a clone the labs are git's. To update them and keep your work, copy the "
-                    "folder labs to my-labs, and run `git stash`, `git pull` and "
-                    "`subwordlab lab my-labs --update`."
-                )
-            return course, course / "labs"
-        folder = course or LABS_COPY
-    target = Path(folder).expanduser().absolute()
-    copy_course(target, update=update)
-    return target, target
+def _course_cells(old: NotebookNode, new: NotebookNode) -> set[str]:
+    """Return the digests that show a cell of `old` to be the course's."""
+    handed_out = _edition(old) or (shipped("labs") / "editions.txt").read_text("utf-8")
+    return set(f"{handed_out} {_edition(new)}".split())
 
 
-def open_labs(root: Path, labs: Path, *, port: int | None, browser: bool) -> None:
-    """Run JupyterLab on `root`, at the place where the student left off, until they stop it."""
-    first, cell = left_off(labs, workspace(root))
-    try:
-        from jupyter_server.serverapp import ServerApp
-        from jupyterlab.labapp import LabApp
-    except ModuleNotFoundError:
-        raise LabError(
-            "JupyterLab is not installed. Run `pip install jupyterlab`, "
-            f"or open {display_path(first)} in another notebook program."
-        ) from None
+def _digest(name: str, cell: NotebookNode) -> str:
+    """Return the digest of a cell, in the lab of this name, less what stamps and copies change."""
+    text = cell.source
+    if cell.cell_type == "markdown":
+        text = re.sub(r"\[([^\[\]]*)\]\([^)\s]+\)", r"\1", links.without_button(text))
+    elif "set_up_colab" in text:
+        text = re.sub(r'(?m)^SOURCE = ".*"$|^USE_DRIVE = (True|False)', "", text)
+    return hashlib.sha256(f"{name}\n{text.strip()}".encode(errors="replace")).hexdigest()[:10]
 
-    class Server(ServerApp):
-        @property
-        def display_url(self) -> str:
-            """Jupyter would print the token after the cell's id, where no browser sends it."""
-            return re.sub(r"(#[^?\s]*)(\?\S*)", r"\2\1", super().display_url)
 
-    # A kernel starts in its notebook's folder, and must keep to a workspace that is in this one.
-    os.environ["SUBWORDLAB_HOME"] = str(workspace(root))
-    os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.getenv("PATH", os.defpath)
-    # Our defaults there open the manual typeset, not in an editor, and ask nothing about news.
-    settings = [os.environ.get("JUPYTER_CONFIG_PATH"), str(Path(__file__).with_name("jupyter"))]
-    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, settings))
-    page = first.relative_to(root).as_posix() + (f"#cell-id={quote(cell)}" if cell else "")
-    note(f"The workspace is {display_path(workspace())}. Stop JupyterLab with Ctrl-C, twice.")
-    options = [
-        f"--ServerApp.root_dir={root}",
-        f"--LabApp.default_url=/lab/tree/{page}",
-    ]
-    if port is not None:
-        options += [f"--ServerApp.port={port}"]
-    if not browser:
-        options += ["--no-browser"]
-    if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in most containers
-        options += ["--allow-root"]
-    LabApp.serverapp_class = Server
-    LabApp.launch_instance(options)
+# Carrying a student's work from old labs into their new editions.
+
+
+class _Place(NamedTuple):
+    """A cell of a new lab, and what will stand there: at first itself, and then their cells."""
+
+    lab: str
+    cell: NotebookNode
+    cells: list[NotebookNode]
+
+
+def _carry_work(old: Labs, new: Labs) -> None:
+    """Put the student's cells into the new labs."""
+    places = [_Place(name, cell, [cell]) for name in new for cell in new[name].cells]
+    for name, lab in new.items():
+        _carry_cells(name, old[name].cells, _course_cells(old[name], lab), places)
+        lab.metadata.update(old[name].metadata)  # such as their choice of kernel
+        record_edition(name, lab)
+    for name, lab in new.items():
+        lab.cells = [cell for place in places if place.lab == name for cell in place.cells]
+
+
+def _carry_cells(name: str, cells: list, ours: set[str], places: list[_Place]) -> None:
+    """Put an answer or a prediction in place of its blank, and any other cell where it stood."""
+    own = [place for place in places if place.lab == name]
+    by_id = {place.cell.id: place for place in own}
+    by_words = {_digest(name, place.cell): place for place in reversed(own + places)}
+    exercises = {
+        exercise: place
+        for place in places
+        if tagged(place.cell, "exercise")
+        for exercise in checked_names(place.cell.source)
+    }
+    last = own[0]
+    added: list[NotebookNode] = []  # a run of cells of their own
+    for cell in cells:
+        digest = _digest(name, cell)
+        checked = checked_names(cell.source) if cell.cell_type == "code" else []
+        exercise = next((exercises.pop(key) for key in checked if key in exercises), None)
+        place = exercise or by_id.get(cell.get("id"))
+        cell["id"] = uuid4().hex[:8]
+        if digest in ours:  # the new edition has taken its place, or has dropped it
+            if place is None or _digest(name, place.cell) != digest:
+                place = by_words.get(digest, place)
+            if place and tagged(place.cell, "quiz"):
+                place.cell.outputs = cell.get("outputs", [])
+            last.cells.extend(added)
+        elif place is None:
+            if cell.source.strip():
+                added.append(cell)
+            continue
+        else:
+            # An answer may need what they wrote just above it, wherever its exercise is now.
+            (exercise or last).cells.extend(added)
+            is_guess = tagged(cell, "prediction") and tagged(place.cell, "prediction")
+            if (exercise or is_guess) and place.cell in place.cells:
+                place.cells.remove(place.cell)
+                cell["id"] = place.cell.id
+            place.cells.append(cell)
+        last, added = place or last, []
+    last.cells.extend(added)

@@ -15,7 +15,7 @@ from subwordlab.course.checks.bpe import count_pairs, merge_pair
 import subwordlab as swl
 from subwordlab.course import feedback as _check
 from subwordlab.course.content import by_lab, find
-from subwordlab.course.judge import difference, equal, judge
+from subwordlab.course.judge import asking, difference, equal, judge
 
 needs_timer = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="Windows has no timer")
 
@@ -40,7 +40,7 @@ def test_a_right_answer_in_another_style_passes(check):
                 counts[pair] = counts.get(pair, 0) + n
         return counts
 
-    assert check("count_pairs", mine).startswith("✓ count_pairs: correct on all 6 inputs")
+    assert check("count_pairs", mine).startswith("✓ count_pairs: passed. Correct on all 6 inputs")
 
 
 def test_a_wrong_answer_shows_the_input_what_came_and_what_was_expected(check):
@@ -48,7 +48,7 @@ def test_a_wrong_answer_shows_the_input_what_came_and_what_was_expected(check):
         return Counter(p for tokens in splits for p in zip(tokens, tokens[1:], strict=False))
 
     assert check("count_pairs", mine).splitlines() == [
-        "✗ count_pairs: not right yet. Right on 1 input, but not on this one:",
+        "✗ count_pairs: not right yet. Input 2 is the first that it gets wrong:",
         "    input     splits = {('s', 't', 'ay'): 5}",
         "    you gave  {('s', 't'): 1, ('t', 'ay'): 1}",
         "    expected  {('s', 't'): 5, ('t', 'ay'): 5}",
@@ -105,7 +105,7 @@ def test_an_endless_loop_is_stopped():
             except Exception:
                 continue
 
-    verdict = judge(dataclasses.replace(find("merge_pair"), seconds=0.05), mine)
+    verdict = judge(dataclasses.replace(find("merge_pair"), seconds=0.05), asking(mine))
     assert verdict.status == "failed"
     assert "a loop that never ends" in verdict.message
 
@@ -119,7 +119,7 @@ def test_a_loop_is_stopped_though_the_first_signal_is_lost():
         while True:
             pass
 
-    verdict = judge(dataclasses.replace(find("merge_pair"), seconds=0.05), mine)
+    verdict = judge(dataclasses.replace(find("merge_pair"), seconds=0.05), asking(mine))
     assert "a loop that never ends" in verdict.message
 
 
@@ -144,7 +144,7 @@ def test_an_import_is_not_stopped_halfway(tmp_path, monkeypatch):
 
         return large_library.whole and merge_pair(tokens, pair)
 
-    judge(dataclasses.replace(find("merge_pair"), seconds=0.1), mine)
+    judge(dataclasses.replace(find("merge_pair"), seconds=0.1), asking(mine))
     assert sys.modules.pop("large_library").whole
 
 
@@ -217,18 +217,18 @@ def test_a_result_in_place_of_the_function(check):
 @pytest.mark.parametrize("result", [None, 0, "up", [None], {1: 2}, np.zeros(3), object()], ids=type)
 @pytest.mark.parametrize("name", ["viterbi", "sample_segmentation", "same_text", "prune"])
 def test_a_result_of_any_shape_gets_a_verdict(name, result):
-    assert judge(find(name), lambda *_: result).status == "failed"
+    assert judge(find(name), asking(lambda *_: result)).status == "failed"
 
 
 def test_a_number_too_large_for_a_float_gets_a_verdict():
     def huge(*given):
         return [10**400] * len(find("best_prefix_scores").solution(*given))
 
-    assert judge(find("best_prefix_scores"), huge).status == "failed"
+    assert judge(find("best_prefix_scores"), asking(huge)).status == "failed"
 
 
 def test_a_splitter_cannot_hand_in_its_own_marks():
-    assert judge(find("my_splitter"), lambda text: {"F1": 1}).status == "failed"
+    assert judge(find("my_splitter"), asking(lambda text: {"F1": 1})).status == "failed"
 
 
 def test_hints_grow_one_by_one(capsys, monkeypatch):

@@ -2,7 +2,10 @@
 
 import re
 import shutil
+import subprocess
 import sys
+from importlib import metadata
+from pathlib import Path
 from types import SimpleNamespace
 
 import nbformat
@@ -11,7 +14,6 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 import subwordlab as swl
 from subwordlab.chores import workspace as _workspace
-from subwordlab.course import colab as _colab
 from subwordlab_tools.book.pages import relink
 from subwordlab_tools.book.settings import load_book
 from subwordlab_tools.cli import main
@@ -26,13 +28,12 @@ def clone(tmp_path):
 
 
 @pytest.fixture
-def on_colab(clone, tmp_path_factory, monkeypatch):
-    """The current folder of a Colab that has every dependency, and the clone's labs."""
+def on_colab(tmp_path_factory, monkeypatch):
+    """The current folder of a Colab that has every dependency."""
     folder = tmp_path_factory.mktemp("content")
     monkeypatch.chdir(folder)
     monkeypatch.setitem(sys.modules, "google.colab", SimpleNamespace())
-    monkeypatch.setattr(_colab, "unmet", lambda *arguments: {})
-    monkeypatch.setattr(_colab, "shipped", lambda name: clone / name)
+    monkeypatch.setattr(metadata, "requires", lambda name: [])
     return folder
 
 
@@ -126,30 +127,31 @@ def test_with_no_address_the_cell_asks_for_the_wheel_and_the_manual_comes_too(
     assert magic == "pip" and line.format(**names).endswith('"subwordlab-0.1.0-py3-none-any.whl"')
     assert "in the Files pane, in subwordlab-manual" in capsys.readouterr().err
     glossary = (on_colab / "subwordlab-manual" / "glossary.md").read_text(encoding="utf-8")
-    assert glossary.startswith("# Glossary") and ".ipynb" not in glossary
+    assert glossary.startswith("# Glossary")
 
 
-def test_labs_that_link_to_the_manual_need_no_copy_of_it(clone, on_colab):
-    stamp(clone, "https://github.com/owner/course")
+def test_only_what_is_missing_or_unsuitable_is_installed_and_the_rest_is_held(
+    on_colab, monkeypatch
+):
+    def pip(command, **options):
+        at = command.index("-c")
+        calls.append((command[at + 2 :], Path(command[at + 1]).read_text().split()))
+        return subprocess.CompletedProcess(command, 0)
+
+    calls = []
+    requirements = ["pyyaml>=6", "nltk<1", "absent", "jupyterlab<1", "torch<1; extra == 'models'"]
+    monkeypatch.setattr(metadata, "requires", lambda name: requirements)
+    monkeypatch.setattr(subprocess, "run", pip)
+    monkeypatch.delitem(sys.modules, "nltk", raising=False)
     swl.course.set_up_colab()
-    assert list(on_colab.iterdir()) == []
+    [(wanted, held)] = calls
+    assert wanted == ["nltk<1", "absent"]
+    assert f"numpy=={metadata.version('numpy')}" in held
+    assert not [line for line in held if line.startswith("nltk==")]
 
-
-def test_only_what_is_missing_or_unsuitable_is_wanted():
-    requirements = [
-        "PyYAML>=6",
-        "sentencepiece>=0.2.3",
-        "tokenizers>=0.22,<1",
-        "zstandard",
-        "jupyterlab>=4",
-        "torch; extra == 'models'",
-    ]
-    installed = {"pyyaml": "6.0.3", "sentencepiece": "0.2.1", "tokenizers": "1.0.0"}
-    assert list(_colab.unmet(requirements, installed)) == [
-        "sentencepiece",
-        "tokenizers",
-        "zstandard",
-    ]
+    monkeypatch.setitem(sys.modules, "nltk", SimpleNamespace())
+    with pytest.raises(swl.LabError, match="An older nltk was imported"):
+        swl.course.set_up_colab()
 
 
 def test_drive_becomes_the_workspace(tmp_path, on_colab, monkeypatch):

@@ -24,14 +24,6 @@ pytestmark = pytest.mark.skipif(
 )
 
 LABS = sorted(path.name for path in (ROOT / "labs").glob("[0-9]*.ipynb"))
-PRESENT, EARLIER = "colab_packages.txt", "colab_packages_earlier.txt"
-TORCH_FORMAT = """
-import datasets
-try:
-    datasets.Dataset.from_dict({"ids": [[1]]}).with_format("torch")[0]
-except ImportError as error:
-    print(error)
-"""
 EXECUTE = """
 import sys, nbclient, nbformat
 notebook = nbformat.read(sys.argv[1], 4)
@@ -59,9 +51,9 @@ def set_up_cell(notebook):
 class StandIn:
     """With `torch`, it has the tests' own Python, so as to borrow their PyTorch."""
 
-    def __init__(self, folder, packages, *, torch=False):
+    def __init__(self, folder, *, torch=False):
         self.python = folder / "venv" / "bin" / "python"
-        pins = Path(__file__).with_name(packages).read_text(encoding="utf-8")
+        pins = Path(__file__).with_name("colab_packages.txt").read_text(encoding="utf-8")
         if torch:
             run("uv", "venv", "-p", sys.executable, folder / "venv")
             run("uv", "pip", "install", "-p", self.python, "-r", "-", input=pins)
@@ -116,17 +108,6 @@ class StandIn:
             if applies and canonicalize_name(needed.name) not in held:
                 self.borrow(needed.name, held)
 
-    def imitate_torchvision(self):
-        """Be as with 0.26, which has no VideoReader. The real one needs its own build of torch."""
-        package = self.packages / "torchvision"
-        package.mkdir()
-        (package / "__init__.py").touch()
-        (package / "io.py").touch()
-        # transformers imports this name, and with it the package, before it builds any model.
-        (package / "transforms.py").write_text(
-            "from unittest.mock import Mock\nInterpolationMode = Mock()"
-        )
-
     def versions(self):
         listing = json.loads(run("uv", "pip", "list", "-p", self.python, "--format", "json"))
         return {package["name"]: package["version"] for package in listing}
@@ -174,7 +155,7 @@ def clone(tmp_path_factory):
 def colab(clone, tmp_path_factory):
     """The stand-in, after the first lab has installed the course and run on in the same kernel."""
     folder = tmp_path_factory.mktemp("colab")
-    colab = StandIn(folder, PRESENT)
+    colab = StandIn(folder)
     colab.before = colab.versions()
     colab.first_run = colab.execute(read_notebook(clone / "labs" / LABS[0]).cells, folder / "first")
     colab.after = colab.versions()
@@ -220,33 +201,20 @@ def test_with_no_address_the_cell_asks_for_the_wheel_and_installs_it(colab, clon
     assert "wheel" in error.splitlines()[-1]  # the lines above it quote the cell
 
     run("uv", "build", "--wheel", "--python", sys.executable, "--out-dir", tmp_path, clone)
+    run("uv", "pip", "install", "-p", colab.python, "sentencepiece==0.2.1")  # an earlier runtime's
+    before = colab.versions()
     errors, printed = colab.execute(cells, tmp_path)
     assert errors == []
     assert "The course is ready" in printed
-    assert colab.versions() == colab.after
-
-
-def assert_lab_10_runs_whole(colab, clone, folder, after=""):
-    """Return what was printed by the lab, and by the code `after` it in the same kernel."""
-    cells = read_notebook(clone / "labs" / "10_models.ipynb").cells
-    errors, printed = colab.execute([*cells, nbformat.v4.new_code_cell(after)], folder)
-    assert errors == []
-    assert "Skipped" not in printed
-    assert "torch.Tensor" in printed
-    return printed
+    assert colab.replaced_since(before) == {"sentencepiece"}
 
 
 def test_lab_10_runs_with_pytorch(clone, tmp_path):
-    colab = StandIn(tmp_path, PRESENT, torch=True)
+    colab = StandIn(tmp_path, torch=True)
     before = colab.versions()
-    assert_lab_10_runs_whole(colab, clone, tmp_path / "lab")
+    cells = read_notebook(clone / "labs" / "10_models.ipynb").cells
+    errors, printed = colab.execute(cells, tmp_path / "lab")
+    assert errors == []
+    assert "Skipped" not in printed
+    assert "torch.Tensor" in printed
     assert colab.replaced_since(before) == set()
-
-
-def test_lab_10_runs_on_the_earlier_runtime_where_torch_format_fails(clone, tmp_path):
-    colab = StandIn(tmp_path, EARLIER, torch=True)
-    colab.imitate_torchvision()
-    before = colab.versions()
-    printed = assert_lab_10_runs_whole(colab, clone, tmp_path / "lab", after=TORCH_FORMAT)
-    assert "cannot import name 'VideoReader'" in printed.splitlines()[-1]
-    assert colab.replaced_since(before) == {"sentencepiece"}

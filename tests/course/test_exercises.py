@@ -91,8 +91,16 @@ def test_the_notebooks_blank_is_not_done_yet(lab, exercise, capsys):
     assert f"{exercise.name}: not done yet" in capsys.readouterr().out
 
 
-def test_loading_the_exercises_imports_nothing_heavy():
-    heavy = "datasets matplotlib nltk numpy pandas polars pyarrow sentencepiece tokenizers torch"
-    code = "import sys, subwordlab as swl; swl.hint('count_pairs'); print(*sys.modules)"
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import subwordlab as swl; swl.check('count_pairs', len)",
+        "import subwordlab_tools.grading.sandbox",
+    ],
+)
+def test_checking_imports_nothing_heavy(code):
+    heavy = """datasets ipywidgets matplotlib nbformat nltk numpy pandas polars pyarrow pydantic
+        sentencepiece subwordlab.views tokenizers torch"""
+    command = [sys.executable, "-X", "utf8", "-c", f"{code}; import sys; print(*sys.modules)"]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
     assert not set(heavy.split()) & set(done.stdout.splitlines()[-1].split())

@@ -146,4 +146,4 @@ def test_the_check_trains_in_silence_and_leaves_only_the_progress(workspace, cap
     heard = capsys.readouterr()
     assert heard.out.startswith("✓") and not heard.err
     left = {path.name for path in workspace.rglob("*") if path.is_file()}
-    assert left <= {"progress.jsonl", ".progress.jsonl.lock", "lock"}  # the last is for scratch
+    assert left <= {"progress.jsonl", "lock"}  # the last is for scratch

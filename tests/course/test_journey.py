@@ -8,15 +8,14 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from posixpath import dirname, join, normpath
-from urllib.parse import unquote, urlsplit
 
 import psutil
 import pytest
 
 import subwordlab as swl
-from subwordlab.course.content import predictions, questions_of, read_notebook
-from subwordlab.course.feedback import saved_answers
+from grading import right_places
+from subwordlab.course.content import questions_of, read_notebook
+from subwordlab_tools.grading.submissions import predictions, saved_answers
 from support import need, printed
 
 PATIENCE = 180_000
@@ -136,9 +135,9 @@ class Student:
 
 
 def test_a_first_visit_and_a_return(browser, expect, tmp_path):
-    questions = questions_of("00")
-    right = [[choice.right for choice in choices].index(True) for _, choices in questions]
-    slip = (right[0] + 1) % len(questions[0].choices)
+    questions = [question["choices"] for question in questions_of("00")]
+    right = right_places("00")
+    slip = (right[0] + 1) % len(questions[0])
 
     with visit(browser, tmp_path) as student:
         page = student.page
@@ -161,18 +160,18 @@ def test_a_first_visit_and_a_return(browser, expect, tmp_path):
         wrong = student.run(
             check, f"def glue(tokens): return '<b>'.join(tokens)\n{check}\nswl.hint('glue')"
         )
-        expect(wrong.locator(".swl-failed")).to_contain_text(re.compile("✗ Not right yet.*<b>"))
+        expect(wrong.locator(".swl-failed")).to_contain_text(
+            re.compile("✗ Not right yet.*<b>", re.S)
+        )
         expect(wrong.locator(".swl-hint")).to_contain_text("Hint 1 of")
         passed = student.run(check, printed(swl.solution, "glue") + check)
         expect(passed.locator(".swl-passed")).to_contain_text("✓ Passed")
 
         quiz = student.cell("swl.quiz(").locator(".swl-quiz")
         quiz.get_by_role("button").nth(slip).click()
-        expect(quiz.locator(".wrong")).to_contain_text(
-            questions[0].choices[slip].why.replace("`", "")
-        )
+        expect(quiz.locator(".wrong")).to_contain_text(questions[0][slip]["why"].replace("`", ""))
         quiz.get_by_role("button").first.focus()
-        for (_, choices), wanted in zip(questions, right, strict=True):
+        for choices, wanted in zip(questions, right, strict=True):
             for index in range(len(choices)):
                 if index == wanted:
                     page.keyboard.press("Enter" if index % 2 else "Space")
@@ -187,7 +186,7 @@ def test_a_first_visit_and_a_return(browser, expect, tmp_path):
 
     handed_in = read_notebook(tmp_path / "subwordlab-labs" / "00_tour.ipynb")
     assert saved_answers(handed_in) == {"00": "".join("abcd"[i] for i in [slip, *right[1:]])}
-    assert predictions(handed_in)[0][1] == '가 "more" of them'
+    assert next(predictions(handed_in))[1] == '가 "more" of them'
 
     with visit(browser, tmp_path) as student:
         page = student.page
@@ -207,41 +206,17 @@ def test_a_first_visit_and_a_return(browser, expect, tmp_path):
         student.wait_for("start.ipynb")
         page.wait_for_function(IDLE)
         whole = student.run("swl.progress()")
-        expect(whole.get_by_title("glue: passed")).to_be_visible()
+        expect(whole.get_by_title("the exercise glue")).to_have_text("✓")
         expect(whole).to_contain_text("Next: the exercise count_letter in lab 00")
 
-        course = tmp_path / "subwordlab-labs"
-        reached = follow_every_link(student, course)
-        assert reached >= {path.name for path in course.glob("*.ipynb")}
-        assert "subwordlab-manual/glossary.md" in reached
+        # test_copy.py sees that every link leads to a file. Here JupyterLab follows each kind.
+        follow(student, "glossary.md", "subwordlab-manual/glossary.md")
+        follow(student, "04_bpe.ipynb", "04_bpe.ipynb")
 
 
-def follow_every_link(student, course):
-    """See that each link on each page leads to a file, and click the first one to every file."""
-    reached = {student.path}
-
-    def explore(here):
-        student.sheet.locator("h1").first.wait_for(state="attached")
-        links = student.sheet.locator(".jp-RenderedHTMLCommon a[href]:not(.jp-InternalAnchorLink)")
-        addresses = links.evaluate_all("links => links.map(link => link.getAttribute('href'))")
-        found = {}
-        for index, address in enumerate(addresses):
-            if not address.startswith(("https://", "#")):
-                # It is as we wrote it, or as JupyterLab has resolved it.
-                path = normpath(join(dirname(here), unquote(urlsplit(address).path)))
-                target = path.removeprefix("/files/")
-                assert (course / target).is_file(), (here, address)
-                found.setdefault(target, index)
-        new = {target: index for target, index in found.items() if target not in reached}
-        reached.update(new)
-        for target, index in new.items():
-            links.nth(index).click()
-            student.wait_for(target)
-            explore(target)
-            assert student.errors() == [], target
-            student.page.evaluate(f"{SHOWN}.dispose()")
-            student.command("docmanager:open", path=here)
-            student.wait_for(here)
-
-    explore(student.path)
-    return reached
+def follow(student, address, path):
+    """Click the first link to an address, and see its page open, typeset and with no error."""
+    student.sheet.locator(f'.jp-RenderedHTMLCommon a[href*="{address}"]').first.click()
+    student.wait_for(path)
+    student.sheet.locator(".jp-RenderedHTMLCommon h1").first.wait_for(state="attached")
+    assert student.errors() == []

@@ -24,8 +24,8 @@ def test_the_labs_show_every_picture():
     assert {cell.source for cell in cells} == {f'swl.course.picture("{name}")' for name in NAMES}
 
 
-def test_an_unknown_name_is_refused_with_the_nearest():
-    with pytest.raises(swl.LabError, match="pipeline"):
+def test_an_unknown_name_is_refused():
+    with pytest.raises(swl.LabError, match="pipline"):
         swl.course.picture("pipline")
 
 

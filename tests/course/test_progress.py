@@ -7,7 +7,8 @@ import sys
 import pytest
 
 import subwordlab as swl
-from subwordlab.course.content import by_lab, find, labs, questions_of
+from grading import right_places
+from subwordlab.course.content import by_lab, find, labs
 from support import printed
 
 # As format 1 was first written. Every later release must read it.
@@ -32,10 +33,14 @@ def lines(*arguments):
     return [" ".join(line.split()) for line in printed(swl.progress, *arguments).splitlines()]
 
 
+def signs(lab):
+    return "".join(line[0] for line in lines(lab)[2:-1])
+
+
 def test_a_newcomer_is_sent_to_the_first_exercise(workspace):
     shown = lines()
     assert shown[0] == "Your progress: 0 of 18 labs done"
-    assert shown[-1] == "Next: the exercise `glue` in lab 00 · A tour."
+    assert shown[1] == "Next: the exercise glue in lab 00 · A tour."
     assert list(workspace.iterdir()) == []
 
 
@@ -47,38 +52,38 @@ def test_the_outline_holds_every_exercise():
 
 def test_a_stored_file_is_read(workspace):
     (workspace / "progress.jsonl").write_text(STORED)
-    assert lines("04")[1:6] == [
-        "✓ Passed count_pairs",
-        "✗ Not right yet merge_pair",
-        "○ Not done yet train_bpe",
-        "○ Not done yet The quiz: 2 of 5 answered",
-        "○ Not done yet bpe_encode (bonus)",
+    assert lines("04")[2:7] == [
+        "✓ Passed core the exercise count_pairs",
+        "✗ Not right yet core the exercise merge_pair",
+        "○ Not done yet core the exercise train_bpe",
+        "○ Not done yet quiz the quiz (2 of 5 answered)",
+        "○ Not done yet bonus the exercise bpe_encode",
     ]
-    assert lines()[-1] == "Next: the exercise `merge_pair` in lab 04 · BPE."
+    assert lines()[1] == "Next: the exercise merge_pair in lab 04 · BPE."
 
 
 def test_the_last_attempt_counts_and_a_blank_is_none():
     solve("count_pairs", "merge_pair")
     swl.check("count_pairs", None)
     swl.check("merge_pair", lambda tokens, pair: ())
-    assert lines("04")[1:3] == ["✓ Passed count_pairs", "✗ Not right yet merge_pair"]
+    assert signs("04")[:2] == "✓✗"
 
 
 def test_a_lab_is_done_with_its_core_and_quiz_and_first_answers_stand(workspace):
     solve(*labs()["00"].core)
-    assert lines("00")[-1] == "Next: the quiz in lab 00 · A tour."
-    key = ["abcd"[[c.right for c in choices].index(True)] for _, choices in questions_of("00")]
+    assert lines("00")[1] == "Next: the quiz (0 of 5 answered) in lab 00 · A tour."
+    key = ["abcd"[place] for place in right_places("00")]
     answer(workspace, "00", "ab"[key[0] == "a"] + "----")
     answer(workspace, "00", "".join(key))
-    assert "✓ Done The quiz: 4 of 5 right at the first try" in lines("00")
+    assert "the quiz (4 of 5 right at the first try)" in printed(swl.progress, "00")
     assert lines()[0] == "Your progress: 1 of 18 labs done"
-    assert lines()[-1] == "Next: lab 01 · The corpus."
+    assert lines()[1].endswith("in lab 01 · The corpus.")
 
 
 def test_the_end_of_the_course_leads_back_to_what_was_skipped(workspace):
     solve(*labs()["15"].core)
     answer(workspace, "15", "aaaaa")
-    assert lines()[-1] == "Next: lab 00 · A tour."
+    assert lines()[1].endswith("in lab 00 · A tour.")
 
 
 def test_two_kernels_lose_nothing(workspace):
@@ -95,7 +100,7 @@ def test_two_kernels_lose_nothing(workspace):
     assert [kernel.wait() for kernel in kernels] == [0, 0]
     kept = (workspace / "progress.jsonl").read_text().strip().split("\n")
     assert len(list(map(json.loads, kept))) == 400
-    assert lines("04")[1:3] == ["✓ Passed count_pairs", "✓ Passed merge_pair"]
+    assert signs("04")[:2] == "✓✓"
 
 
 @pytest.mark.parametrize(
@@ -115,8 +120,8 @@ def test_damage_costs_only_its_line_and_is_told(damage, workspace, capsys):
     before = STORED.encode() + b"\n" + damage
     (workspace / "progress.jsonl").write_bytes(before)
     solve("merge_pair")
-    assert lines("04")[1:3] == ["✓ Passed count_pairs", "✓ Passed merge_pair"]
-    assert "Passed by 1 of the 6 lines" in capsys.readouterr().err
+    assert signs("04")[:2] == "✓✓"
+    assert "Passed by some lines" in capsys.readouterr().err
     assert (workspace / "progress.jsonl").read_bytes().startswith(before)
 
 
@@ -124,13 +129,12 @@ def test_a_file_that_cannot_be_written_stops_no_check_and_is_told_once(workspace
     (workspace / "progress.jsonl").mkdir()
     solve("count_pairs", "merge_pair")
     assert capsys.readouterr().err.count("Your progress cannot be kept") == 1
-    assert lines("04")[1] == "○ Not done yet count_pairs"
-    assert "Cannot read your progress" in capsys.readouterr().err
+    assert signs("04")[0] == "○"
 
 
 @pytest.mark.parametrize("function", [swl.progress, swl.quiz])
 def test_a_wrong_lab(function):
-    with pytest.raises(swl.LabError, match="Choose from: 00, 01"):
+    with pytest.raises(swl.LabError, match="00, 01"):
         function("4")
     with pytest.raises(swl.LabError, match="in quotes"):
         function(4)

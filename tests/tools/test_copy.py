@@ -92,10 +92,10 @@ def test_copies_never_replace_edits(tmp_path, monkeypatch, capsys):
 
     monkeypatch.chdir(folder)  # from inside the copy, no copy is made inside it
     assert main(["lab", "--copy-only"]) == 0
-    assert sorted(path.name for path in folder.iterdir()) == [*LABS, MANUAL]
+    assert sorted(path.name for path in folder.iterdir()) == [".subwordlab", *LABS, MANUAL]
     assert (folder / LABS[0]).read_text() == "my answers"
     assert (folder / LABS[1]).read_bytes() == fresh
-    assert "Kept the labs" in capsys.readouterr().err
+    assert "left as it is" in capsys.readouterr().err
 
 
 def test_a_page_of_the_manual_is_replaced_only_on_request_and_then_kept(tmp_path, capsys):
@@ -134,6 +134,12 @@ def test_a_file_in_the_way_is_refused(tmp_path, capsys, file, folder):
     assert main(["lab", str(tmp_path / folder), "--copy-only"]) == 2
     assert "Cannot write to" in capsys.readouterr().err
     assert (tmp_path / file).read_text() == "mine"
+
+
+def test_a_copy_is_marked_as_ours_and_holds_no_solutions(tmp_path):
+    files = {path.relative_to(tmp_path).as_posix() for path in copy(tmp_path).rglob("*")}
+    assert {".subwordlab", f"{MANUAL}/.subwordlab"} < files
+    assert not [name for name in files if name.endswith((".py", ".toml"))]
 
 
 def test_a_corpus_in_a_copy_does_not_sweep_up_the_manual(tmp_path):

@@ -12,7 +12,6 @@ from urllib.request import ProxyHandler, build_opener
 
 import nbformat
 
-import subwordlab as swl
 from lab_form import prose, read
 from subwordlab.course.content import labs
 from subwordlab_tools.cli import main
@@ -36,30 +35,29 @@ def test_a_clone_is_told_how_to_update(monkeypatch, capsys):
 
 def test_the_start_page_maps_every_lab():
     page = prose(read(ROOT / "labs" / "start.ipynb"))
-    entries = [f"- [{lab.title}]({lab.path.name}): {lab.question}" for lab in labs().values()]
+    entries = []
+    for lab in labs().values():
+        question = re.search(r"(?m)^\*\*(.*)\*\*$", read(lab.path).cells[0].source)[1]
+        entries.append(f"- [{lab.title}]({lab.path.name}): {question}")
     assert sorted(entries, key=page.index) == entries
 
 
-def test_a_visit_opens_at_the_last_check_or_the_last_saved_work(tmp_path, workspace):
+def test_a_visit_opens_at_the_last_cell_that_was_run_and_saved(tmp_path):
+    def work_on(name, seconds_ago):
+        notebook = read(tmp_path / name)
+        code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+        code[4].execution_count, code[6].execution_count = 9, 1
+        nbformat.write(notebook, tmp_path / name)
+        os.utime(tmp_path / name, (time.time() - seconds_ago,) * 2)
+        return f"{name}#cell-id={code[4].id}"
+
     assert main(["lab", str(tmp_path), "--copy-only"]) == 0
     (tmp_path / "01_corpus.ipynb").write_text("damaged")
     (tmp_path / "02_sentences.ipynb").unlink()
-    assert left_off(tmp_path, workspace) == (tmp_path / "start.ipynb", None)
-
-    swl.check("merge_pair", None)
-    path, cell = left_off(tmp_path, workspace)
-    assert path.name == "04_bpe.ipynb"
-    assert "def merge_pair" in next(c.source for c in read(path).cells if c.id == cell)
-
-    other = tmp_path / "03_unicode.ipynb"
-    notebook = read(other)
-    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    code[4].execution_count, code[6].execution_count = 9, 1
-    nbformat.write(notebook, other)
-    os.utime(other, (time.time() + 60,) * 2)
-    assert left_off(tmp_path, workspace) == (other, code[4].id)
-    os.utime(other, (time.time() - 600,) * 2)
-    assert left_off(tmp_path, workspace)[0] == path
+    assert left_off(tmp_path) == "start.ipynb"
+    place = work_on("03_unicode.ipynb", 60)
+    work_on("04_bpe.ipynb", 600)
+    assert left_off(tmp_path) == place
 
 
 def test_jupyterlab_serves_the_copies(tmp_path):

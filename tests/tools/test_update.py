@@ -12,7 +12,7 @@ from subwordlab.course.content import checked_names, find, solution_source, tagg
 from subwordlab_tools.cli import main
 from support import ROOT
 
-FIRST_RELEASE = "3a7f7df"
+FIRST_RELEASE, LAST_IN_THE_LEDGER = "3a7f7df", "f81ff06"
 BPE, UNIGRAM, TRAINING = "04_bpe.ipynb", "05_unigram.ipynb", "05b_unigram_training.ipynb"
 
 
@@ -51,10 +51,18 @@ def fresh(tmp_path_factory):
 
 @pytest.fixture
 def today(tmp_path):
-    """Today's labs as a clone has them, with no record of their edition."""
+    """Today's labs, of which lab 04 counts as outdated."""
     for lab in (ROOT / "labs").glob("*.ipynb"):
         shutil.copy(lab, tmp_path)
+    outdate(tmp_path / BPE)
     return tmp_path
+
+
+def outdate(lab):
+    """Make a lab record that it was handed out with one more cell, which has gone since."""
+    notebook = nbformat.read(lab, 4)
+    notebook.metadata.subwordlab_edition += " 0123456789"
+    nbformat.write(notebook, lab)
 
 
 def run(folder, *flags):
@@ -101,9 +109,11 @@ def solve(cells):
 
 
 def test_untouched_labs_of_every_edition_become_the_new_ones(history, fresh, tmp_path):
-    commits = git("log", "--format=%h", f"{FIRST_RELEASE}..HEAD", "--", "labs/*.ipynb").split()
-    step = max(1, len(commits) // 5)
-    for commit in [FIRST_RELEASE, *map(bytes.decode, commits[::-step])]:
+    commits = git(
+        "log", "--format=%h", f"{FIRST_RELEASE}..{LAST_IN_THE_LEDGER}", "--", "labs/*.ipynb"
+    ).split()
+    step = max(1, len(commits) // 3)
+    for commit in [FIRST_RELEASE, LAST_IN_THE_LEDGER, *map(bytes.decode, commits[:0:-step])]:
         folder = run(check_out(commit, tmp_path / commit), "--update")
         for lab in fresh.glob("*.ipynb"):
             assert cells(folder / lab.name) == cells(lab), (commit, lab.name)
@@ -144,7 +154,7 @@ def test_every_answer_arrives_in_the_lab_that_holds_its_exercise_now(
     after = files(old)
     run(old, "--update")
     assert files(old) == after
-    assert "nothing to update" in capsys.readouterr().err
+    assert "are the latest" in capsys.readouterr().err
 
 
 def test_the_cells_around_an_answer_move_with_it(old):
@@ -209,11 +219,6 @@ def test_predictions_notes_and_quiz_answers_outlast_two_updates(today, fresh):
         cells.append(new_markdown_cell("![mine](attachment:a.png)"))
         cells[-1].attachments = {"a.png": {"image/png": "AAAA"}}
 
-    def drop_record(lab):
-        notebook = nbformat.read(lab, 4)
-        del notebook.metadata["subwordlab_edition"]
-        nbformat.write(notebook, lab)
-
     edit(today / BPE, work)
     expected = cells(fresh / BPE)
     work(expected)
@@ -221,8 +226,22 @@ def test_predictions_notes_and_quiz_answers_outlast_two_updates(today, fresh):
         run(today, "--update")
         found = cells(today / BPE)
         assert [{**cell, "id": ""} for cell in found] == [{**cell, "id": ""} for cell in expected]
-        drop_record(today / BPE)
+        outdate(today / BPE)
     assert len(list(today.glob("before-update-*"))) == 2
+
+
+def test_a_lab_copied_by_hand_tells_the_courses_cells_by_its_own_record(today, fresh):
+    """The ledger is frozen, so it does not know the cells of later editions."""
+    clone = today / "clone"
+    (clone / "labs").mkdir(parents=True)
+    for lab in (ROOT / "labs").glob("*.ipynb"):
+        shutil.copy(lab, clone / "labs")
+    shutil.copy(ROOT / "book.toml", clone)
+    edit(clone / "labs" / BPE, lambda cells: cells.insert(3, new_code_cell("since = 'dropped'")))
+    assert main(["book", str(clone), "--stamp"]) == 0
+    shutil.copy(clone / "labs" / BPE, today)
+    run(today, "--update")
+    assert sources(today / BPE) == sources(fresh / BPE)
 
 
 def test_a_second_try_stays_where_it_was(today, fresh):
@@ -235,12 +254,13 @@ def test_a_second_try_stays_where_it_was(today, fresh):
 def test_a_current_lab_is_left_alone_whatever_was_done_to_it(fresh, tmp_path, capsys):
     folder = shutil.copytree(fresh, tmp_path / "mine")
     edit(folder / BPE, solve)
-    edit(folder / TRAINING, lambda cells: cells.pop(4))
-    shutil.copy(ROOT / "labs" / UNIGRAM, folder)
+    edit(folder / BPE, lambda cells: cells.pop(4))
+    edit(folder / UNIGRAM, solve)
+    outdate(folder / UNIGRAM)
     before = files(folder)
     run(folder, "--update")
     assert [name for name in before if (folder / name).read_bytes() != before[name]] == [UNIGRAM]
-    assert "Updated 1 of the labs" in capsys.readouterr().err
+    assert "Updated 1 of your labs" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,8 @@
-"""The course's exercises, quizzes and drawings, and a student's progress through them."""
+"""The course's exercises, quizzes and drawings, and a student's progress through them.
+
+`feedback` has the calls that a student makes, `judge` decides whether an answer is right, and
+`content` finds what lies in labs/. None of them imports a heavy library until a call needs it.
+"""
 
 from subwordlab.chores.workspace import shipped
 from subwordlab.course.colab import set_up_colab

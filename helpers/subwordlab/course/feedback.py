@@ -1,4 +1,4 @@
-"""What a student calls, and the cards that answer."""
+"""The calls that a student makes, the cards that answer them, and the record of their progress."""
 
 import io
 import json
@@ -7,31 +7,18 @@ import secrets
 import sys
 import time
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import cache
-from html import escape
+from html import escape, unescape
+from itertools import starmap, zip_longest
 from pathlib import Path
-from string import ascii_lowercase as LETTERS
-from typing import Any
-from xml.etree import ElementTree
 
-from subwordlab.chores.notes import LabError, in_book, in_notebook, suggest, warn
-from subwordlab.chores.workspace import PROGRESS_FILE, display_path, shipped, workspace
-from subwordlab.course.content import (
-    Lab,
-    Question,
-    find,
-    find_lab,
-    lab_holding,
-    labs,
-    questions_of,
-    right_answers,
-    solution_source,
-)
-from subwordlab.course.judge import SIGNS, WORDS, Verdict, judge
+from subwordlab.chores.notes import in_book, in_notebook, warn
+from subwordlab.chores.workspace import PROGRESS_FILE, read_file, shipped, workspace
+from subwordlab.course import content
+from subwordlab.course.judge import SIGNS, WORDS, Verdict, asking, judge
 
 _hints_shown: Counter[str] = Counter()
+_warn_once = cache(warn)
 
 
 def check(name: str, answer: object) -> None:
@@ -42,45 +29,222 @@ def check(name: str, answer: object) -> None:
     so is what your code printed on that input. A blank function is "not done yet". The
     verdict is kept for `progress`.
     """
-    verdict = judge(find(name), answer)
-    show(verdict.message, verdict_card(verdict))
-    record(exercise=name, status=verdict.status)
+    verdict = judge(content.find(name), asking(answer))
+    _show(verdict_card(verdict, WORDS[verdict.status]), verdict.message)
+    _record(exercise=name, status=verdict.status)
 
 
 def hint(name: str) -> None:
     """Show a hint for an exercise. Each further call adds a stronger one."""
-    hints = find(name).hints
-    shown = _hints_shown[name] = min(_hints_shown[name] + 1, len(hints))
-    given = {f"Hint {n} of {len(hints)}": text for n, text in enumerate(hints[:shown], 1)}
-    if shown < len(hints):
+    hints = content.find(name).hints
+    _hints_shown[name] += 1
+    given = [
+        f"<b>Hint {number} of {len(hints)}.</b> {marked(text)}"
+        for number, text in enumerate(hints[: _hints_shown[name]], 1)
+    ]
+    if len(given) < len(hints):
         last = "Run this again for another."
     else:
-        last = f'That is all of them. swl.solution("{name}") shows an answer.'
-    show(
-        "\n".join([*(f"{label}: {text}" for label, text in given.items()), last]),
-        card(
-            "hint",
-            *(f"<b>{label}.</b> {marked(text)}" for label, text in given.items()),
-            marked(last),
-        ),
-    )
+        last = marked(f'That is all of them. swl.solution("{name}") shows an answer.')
+    _show(_card("hint", *given, last))
 
 
 def solution(name: str) -> None:
     """Show a solution to an exercise, as code that you can paste into a cell."""
-    source = solution_source(find(name))
-    if in_notebook():
-        from IPython.display import display
+    source = content.solution_source(content.find(name))
+    _show(f"```python\n{source}```", source, "text/markdown")
 
-        display({"text/markdown": f"```python\n{source}```", "text/plain": source}, raw=True)
+
+def quiz(name: str) -> None:
+    """Show the quiz of a lab, given its number, such as "04". Every choice explains itself.
+
+    In a notebook, your first answer to each question is kept for `progress`, and in the notebook.
+    """
+    import ipywidgets
+    from IPython.display import display
+
+    from subwordlab.views.view import View, display_widget
+
+    questions, text = content.questions_of(name), ""
+    for number, question in enumerate(questions, 1):
+        text += f"{number}. {question['ask']}\n"
+        for letter, choice in content.lettered(question).items():
+            text += f"   {letter}) {choice['text']}\n"
+    text += "\nTo answer, run the quiz in a notebook."
+    key = f"swl-{secrets.token_hex(8)}" if in_notebook() and not in_book() else None
+    page = View("quiz", {"questions": questions, "key": key}, text)._repr_html_()
+    if not key:
+        return _show(page, text)
+
+    # The page runs the quiz by itself. A hidden text box carries the first answers to the kernel,
+    # which replies with a receipt: an output that is saved, and handed in, with the notebook.
+    def receipt() -> dict[str, str]:
+        _, quizzes, _ = _read_record()
+        letters = re.sub("[^a-z]", "-", _first_answers(quizzes.get(name, ""), box.value))
+        script = f'window["{key}"] = "{letters}"; window.dispatchEvent(new Event("{key}"))'
+        return {
+            "text/plain": f"First answers to quiz {name}: {letters}",
+            "text/html": f"<script>{script}</script>",
+        }
+
+    def keep(_: object) -> None:
+        _record(quiz=name, answers=box.value)
+        handle.update(receipt(), raw=True)
+
+    box = ipywidgets.Text(layout={"display": "none"}).add_class(key)
+    box.observe(keep, "value")
+    display_widget(box)
+    # In a reopened notebook, JupyterLab would say above the quiz that it cannot find the box.
+    above = ".jp-OutputArea-child:has(+ * .swl-quiz) > .jupyter-widgets"
+    _show(f"<style>{above} {{ display: none; }}</style>{page}", text)
+    handle = display(receipt(), raw=True, display_id=True)
+
+
+def picture(name: str) -> object:
+    """Return one of the labs' drawings. A notebook draws it, and `print` describes it in words."""
+    svg = read_file(shipped("labs") / f"pictures/{name}.svg").decode()
+
+    class Picture:
+        def __repr__(self) -> str:
+            return " ".join(_text_of(re.findall("(?s)<desc.*</desc>", svg)[0]).split())
+
+        def _repr_html_(self) -> str:
+            """In the page itself, `currentColor` gives the SVG the ink of a light or dark theme."""
+            return f'<div class="swl-picture" style="width: 100%; max-width: 36rem">{svg}</div>'
+
+    return Picture()
+
+
+def progress(lab: str | None = None) -> None:
+    """Show which exercises have passed and what comes next, in every lab or in one, such as "04".
+
+    It is kept in the workspace, so it outlives a restart. An exercise counts by your last attempt.
+    """
+    statuses, quizzes, latest = _read_record()
+    labs = content.labs()
+    steps = {number: _steps(labs[number], statuses, quizzes.get(number, "")) for number in labs}
+    to_do: dict[str, str] = {}  # for each lab that is not done, the first step that is left
+    for number, parts in steps.items():
+        for what, status in (parts["core"] | parts["quiz"]).items():
+            if status != "passed":
+                to_do.setdefault(number, what)
+
+    if lab is None:
+        title = f"Your progress: {len(labs) - len(to_do)} of {len(labs)} labs done"
+        rows = [[_link(labs[number]), *starmap(_signs, steps[number].items())] for number in labs]
+        lab = next((n for n in labs if latest in (n, *labs[n].core, *labs[n].bonus)), "")
     else:
-        print(source, end="")
+        title = f"Your progress in lab {escape(content.find_lab(lab).title)}"
+        rows = [
+            [_badge(status, WORDS[status]), part, marked(what)]
+            for part in steps[lab]
+            for what, status in steps[lab][part].items()
+        ]
+
+    advice = "You have finished the course. Any bonus that is left is there for you."
+    if to_do:  # look from this lab onwards, and then from the beginning
+        number = min(to_do, key=lambda number: number < lab)
+        advice = f"<b>Next:</b> {marked(to_do[number])} in lab {_link(labs[number])}."
+    key = "✓ passed, ✗ not right yet, ○ not done yet. A lab is done with its core and its quiz."
+    _show(_card("plain", f"<b>{title}</b>", advice, _grid(rows), f"<small>{key}</small>"))
 
 
-MONO = (
-    "font-family: ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace; font-size: 0.92em"
+def _steps(lab: content.Lab, statuses: dict[str, str], letters: str) -> dict[str, dict[str, str]]:
+    """Return the status of each step in each part of a lab. A quiz is passed by answering it."""
+    core, bonus = (
+        {f"the exercise `{name}`": statuses.get(name, "blank") for name in names}
+        for names in (lab.core, lab.bonus)
+    )
+    answered, total = len(letters.replace("-", "")), len(content.questions_of(lab.number))
+    if answered < total:
+        quiz = {f"the quiz ({answered} of {total} answered)": "blank"}
+    else:
+        right = content.right_answers(lab.number, letters)
+        quiz = {f"the quiz ({right} of {total} right at the first try)": "passed"}
+    return {"core": core, "quiz": quiz, "bonus": bonus}
+
+
+def _signs(part: str, steps: dict[str, str]) -> str:
+    """Return a part of a lab as a sign for each step, which names the step when pointed at."""
+    signs = (
+        f'<span title="{_text_of(marked(what))}">{_badge(steps[what])}</span>' for what in steps
+    )
+    return f"<small>{part}</small> {' '.join(signs)}" if steps else ""
+
+
+def _link(lab: content.Lab) -> str:
+    """Link to a lab if it lies beside this notebook, as it does not on Colab."""
+    title = escape(lab.title)
+    return f'<a href="{lab.path.name}">{title}</a>' if Path(lab.path.name).is_file() else title
+
+
+# The record of a student's work: a line of JSON for each verdict and each state of a quiz.
+#
+# Lines are only ever added, each in one write. So two kernels lose nothing of each other's, damage
+# costs only the lines that it touches, and a release passes by the lines of a later format.
+
+
+def _record(**facts: str) -> None:
+    """Add a line. A failure is told, and stops nothing."""
+    path = workspace() / PROGRESS_FILE
+    line = json.dumps({"format": 1, "time": time.time(), **facts})
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a") as file:
+            file.write(f"\n{line}")  # the line before may have been cut short
+    except OSError as error:
+        _warn_once(
+            f"Your progress cannot be kept in {path} ({error}). The checks still work. "
+            "To keep it, choose another folder with swl.set_workspace."
+        )
+
+
+def _read_record() -> tuple[dict[str, str], dict[str, str], str]:
+    """Add up the lines that can be read, and tell of the others.
+
+    Return the status of each exercise's last real attempt, each quiz's first answers (such as
+    "bc-ad"), and the exercise or quiz that was touched last.
+    """
+    statuses, name = {}, ""
+    quizzes: dict[str, str] = {}
+    path = workspace() / PROGRESS_FILE
+    lines = read_file(path).splitlines() if path.is_file() else []
+    for line in filter(bytes.strip, lines):
+        try:
+            facts = json.loads(line)
+        except (ValueError, RecursionError):
+            facts = None
+        match facts:
+            case {"format": 1, "exercise": str(name), "status": status}:
+                if status in ("passed", "failed"):
+                    statuses[name] = status
+            case {"format": 1, "quiz": str(name), "answers": str(letters)}:
+                quizzes[name] = _first_answers(quizzes.get(name, ""), letters)
+            case _:
+                _warn_once(
+                    f"Passed by some lines of {path}, as damaged or from a later release. "
+                    "If a pass is missing, run its check again."
+                )
+    return statuses, quizzes, name
+
+
+def _first_answers(earlier: str, later: str) -> str:
+    """Fill the gaps in a quiz's answers.
+
+    >>> _first_answers("a--", "bc-")
+    'ac-'
+    """
+    pairs = zip_longest(earlier, later, fillvalue="-")
+    return "".join(new if old == "-" else old for old, new in pairs)
+
+
+# Cards. Styles are inline and colours translucent, so they suit any front end, light or dark.
+
+
+_MONO = (
+    "font-family: ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace; font-size: .92em"
 )
-_LOOKS = {
+_FRAMES = {
     "passed": "border: 1px solid #1f9d55; background: #1f9d551c",
     "failed": "border: 1px solid #e0532f; border-left-width: 8px; background: #e0532f14",
     "blank": "border: 1px dashed #8889",
@@ -94,349 +258,62 @@ _BADGES = {
 }
 
 
-def show(text: str, html: str) -> None:
-    """Display the card, or print the text where there is no page or the caller is collecting it."""
+def _show(markup: str, text: str = "", kind: str = "text/html") -> None:
+    """Display the markup, or print its text where there is no page or the caller collects it."""
+    text = text or _text_of(markup)
     if in_notebook() and not isinstance(sys.stdout, io.StringIO):
         from IPython.display import display
 
-        display({"text/plain": text, "text/html": html}, raw=True)
+        display({"text/plain": text, kind: markup}, raw=True)
     else:
-        print(text)
+        print(text.rstrip())
 
 
-def card(look: str, *paragraphs: str) -> str:
+def _text_of(html: str) -> str:
+    return unescape(re.sub("<[^>]*>", "", html))
+
+
+def verdict_card(verdict: Verdict, words: str) -> str:
+    """Return a verdict as HTML, with `words` on its badge."""
+    name = f'<b style="margin: 0 8px">{escape(verdict.name)}</b>'
+    rows = [
+        [
+            f'<span style="opacity: 0.75; white-space: nowrap">{label}</span>',
+            f'<span style="{_MONO}; white-space: pre-wrap">{escape(value)}</span>',
+        ]
+        for label, value in verdict.rows.items()
+    ]
+    heading = f"{_badge(verdict.status, words)} {name} {marked(verdict.summary)}"
+    return _card(verdict.status, heading, _grid(rows) if rows else "", marked(verdict.remark))
+
+
+def _card(look: str, *paragraphs: str) -> str:
     """Frame paragraphs of HTML, leaving out the empty ones."""
-    content = "".join(f'<div style="margin: 6px 0">{html}</div>' for html in paragraphs if html)
+    inside = "\n".join(f'<div style="margin: 6px 0">{html}</div>' for html in paragraphs if html)
     return (
-        f'<div class="swl-card swl-{look} tex2jax_ignore mathjax_ignore" style="{_LOOKS[look]}; '
+        f'<div class="swl-card swl-{look} tex2jax_ignore mathjax_ignore" style="{_FRAMES[look]}; '
         "box-sizing: border-box; max-width: 52rem; margin: 4px 0; padding: 4px 14px; "
-        f'border-radius: 8px; line-height: 1.5; overflow-wrap: anywhere">{content}</div>'
+        f'border-radius: 8px; line-height: 1.5; overflow-wrap: anywhere">{inside}</div>'
     )
 
 
-def badge(status: str, words: str = "") -> str:
+def _badge(status: str, words: str = "") -> str:
     """Return a status as its sign and some words, so that no colour is needed to read it."""
     style = f"{_BADGES[status]}; padding: 2px 7px; border-radius: 1em; white-space: nowrap"
-    return f'<b style="{style}">{SIGNS[status]}{words and " "}{escape(words)}</b>'
+    label = f"{SIGNS[status]} {words}".strip()
+    return f'<b style="{style}">{label}</b>'
 
 
-def grid(columns: int, cells: list[str]) -> str:
-    """Lay cells of HTML out in rows. Front ends restyle a real table, each in its own way."""
-    style = f"display: grid; grid-template-columns: {'auto ' * (columns - 1)}1fr; gap: 4px 16px"
-    return f'<div style="{style}">{"".join(f"<div>{cell}</div>" for cell in cells)}</div>'
+def _grid(rows: list[list[str]]) -> str:
+    """Lay out rows of HTML. Front ends would restyle a real table, each in its own way."""
+    cells = "\n".join("  ".join(f"<div>{cell}</div>" for cell in row) for row in rows)
+    columns = "auto " * (len(rows[0]) - 1) + "1fr"
+    style = f"display: grid; grid-template-columns: {columns}; gap: 4px 16px"
+    return f'<div style="{style}">{cells}</div>'
 
 
 def marked(text: str) -> str:
     """Return our own prose as HTML, with our calls and what is in backticks set as code."""
-    style = f"{MONO}; padding: 1px 4px; border-radius: 4px; background: #8882; color: inherit"
+    style = f"{_MONO}; padding: 1px 4px; border-radius: 4px; background: #8882; color: inherit"
     code = r"`([^`]+)`|(swl\.\w+\([^()]*\))"
     return re.sub(code, rf'<code style="{style}">\1\2</code>', escape(text))
-
-
-# How an answer fared, as text and as a card.
-
-
-# The labs' drawings.
-#
-# They travel in the package, because a notebook on Colab has no files beside it. Each is an SVG
-# that goes into the page itself, where `currentColor` gives it the ink of a light or a dark theme.
-
-
-_FOLDER = shipped("labs") / "pictures"
-
-
-@dataclass(frozen=True, repr=False)
-class _Picture:
-    svg: str
-
-    def __repr__(self) -> str:
-        return " ".join(ElementTree.fromstring(self.svg).findtext("{*}desc", "").split())
-
-    def _repr_html_(self) -> str:
-        return f'<div class="swl-picture" style="width: 100%; max-width: 36rem">{self.svg}</div>'
-
-
-def picture(name: str) -> object:
-    """Return one of the labs' drawings. A notebook draws it, and `print` describes it in words."""
-    known = {path.stem: path for path in sorted(_FOLDER.glob("*.svg"))}
-    if not isinstance(name, str) or name not in known:
-        raise LabError(f"There is no picture named {name!r}. {suggest(str(name), known)}")
-    return _Picture(known[name].read_text(encoding="utf-8"))
-
-
-def verdict_card(verdict: Verdict, words: Mapping[str, str] = WORDS, corner: str = "") -> str:
-    """Return the card, with `words` for its badge and the HTML `corner` at its top right."""
-    rest = verdict.summary.removeprefix(f"{WORDS[verdict.status].lower()}.").strip()
-    corner = corner and f'<span style="float: right; margin-left: 1em">{corner}</span>'
-    sign = badge(verdict.status, words[verdict.status])
-    name = f'<b style="margin: 0 8px">{escape(verdict.name)}</b>'
-    cells = []
-    for label, value in verdict.rows:
-        cells.append(f'<span style="opacity: 0.75; white-space: nowrap">{escape(label)}</span>')
-        cells.append(f'<span style="{MONO}; white-space: pre-wrap">{escape(value)}</span>')
-    return card(
-        verdict.status,
-        f"{corner}{sign} {name} {marked(rest[:1].upper() + rest[1:])}",
-        grid(2, cells) if cells else "",
-        escape(verdict.difference),
-        marked(verdict.remark),
-    )
-
-
-FORMAT = 1
-_warn_once = cache(warn)
-
-
-@dataclass
-class Record:
-    """What the lines add up to."""
-
-    statuses: dict[str, str] = field(default_factory=dict)  # each exercise's last real attempt
-    quizzes: dict[str, str] = field(default_factory=dict)  # each lab's first answers, as "bc-ad"
-    latest: str = ""  # the exercise, or the lab whose quiz, was touched last
-    time: float = 0
-
-
-def record(**facts: str) -> None:
-    """Add a line. A failure is told, and stops nothing."""
-    from filelock import FileLock
-
-    path = workspace() / PROGRESS_FILE
-    line = json.dumps({"format": FORMAT, "time": round(time.time(), 3), **facts})
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_name(f".{path.name}.lock"), timeout=5), path.open("ab") as file:
-            file.write(f"\n{line}".encode())  # the line before may have been cut short
-    except (OSError, NotImplementedError) as error:  # the second is from a disk with no locks
-        _warn_once(
-            f"Your progress cannot be kept in {display_path(path)} ({error}). The checks still "
-            "work. To keep it, choose another folder with swl.set_workspace."
-        )
-
-
-def read_record(folder: Path | None = None) -> Record:
-    """Add up the lines that can be read, and tell of the others."""
-    path = (folder or workspace()) / PROGRESS_FILE
-    found, unread = Record(), 0
-    try:
-        lines = path.read_bytes().splitlines() if path.exists() else []
-    except OSError as error:
-        _warn_once(f"Cannot read your progress in {display_path(path)}: {error.strerror}.")
-        return found
-    for line in filter(bytes.strip, lines):
-        unread += not _add(found, line)
-    if unread:
-        _warn_once(
-            f"Passed by {unread} of the {sum(map(bool, lines))} lines of {display_path(path)}, as "
-            "damaged or from a later release. If a pass is missing, run its check again."
-        )
-    return found
-
-
-def first_answers(earlier: str, later: str) -> str:
-    """Fill the gaps in a quiz's answers."""
-    size = max(len(earlier), len(later))
-    pairs = zip(earlier.ljust(size, "-"), later.ljust(size, "-"), strict=True)
-    return "".join(new if old == "-" else old for old, new in pairs)
-
-
-def _add(found: Record, line: bytes) -> bool:
-    try:
-        facts = json.loads(line)
-    except (ValueError, RecursionError):
-        return False
-    match facts:
-        case {
-            "format": 1,
-            "time": float(when) | int(when),
-            "exercise": str(name),
-            "status": status,
-        }:
-            if status in ("passed", "failed"):
-                found.statuses[name] = status
-        case {"format": 1, "time": float(when) | int(when), "quiz": str(name), "answers": str(new)}:
-            found.quizzes[name] = first_answers(found.quizzes.get(name, ""), new)
-        case _:
-            return False
-    found.latest, found.time = name, when
-    return True
-
-
-# The labs' quizzes. Each question stands once, in `quizzes/labNN.toml`.
-#
-# The page runs a quiz by itself. Where there is a kernel, a hidden text box carries the first
-# answers to it, and it answers with a receipt: an output that is saved, and handed in, with the
-# notebook.
-# Answers are kept as letters, so questions and choices must keep their order.
-
-
-_RECEIPT = re.compile(r"First answers to quiz (\w+): ([a-z-]*)")
-# In a reopened notebook, JupyterLab would say above the quiz that it cannot find the hidden box.
-_NO_ERROR = (
-    "<style>.jp-OutputArea-child:has(+ * .swl-quiz) > .jupyter-widgets { display: none; }</style>"
-)
-
-
-def quiz(name: str) -> None:
-    """Show the quiz of a lab, given its number, such as "04". Every choice explains itself.
-
-    In a notebook, your first answer to each question is kept for `progress`, and in the notebook.
-    """
-    from subwordlab.views.view import View
-
-    questions = questions_of(name)
-    live = in_notebook() and not in_book()
-    key = f"swl-{secrets.token_hex(8)}" if live else None
-    asked = [{"ask": ask, "choices": [c._asdict() for c in choices]} for ask, choices in questions]
-    view = View("quiz", {"questions": asked, "key": key}, _as_text(questions))
-    if key:
-        _show_and_listen(name, view, key)
-    else:
-        show(repr(view), view._repr_html_())
-
-
-def saved_answers(notebook: Any) -> dict[str, str]:
-    """Return, for each quiz that was begun in a notebook, the first answers in its receipt."""
-    outputs = json.dumps([cell.get("outputs") for cell in notebook.cells])
-    found = _RECEIPT.findall(outputs)
-    return {lab: letters for lab, letters in found if lab in labs() and letters.strip("-")}
-
-
-def _as_text(questions: list[Question]) -> str:
-    lines = []
-    for number, (ask, choices) in enumerate(questions, 1):
-        lines.append(f"{number}. {ask}")
-        lines += [f"   {LETTERS[i]}) {choice.text}" for i, choice in enumerate(choices)]
-    return "\n".join([*lines, "", "To answer, run the quiz in a notebook."])
-
-
-def _show_and_listen(lab: str, view: Any, key: str) -> None:
-    import ipywidgets
-    from IPython.display import display
-
-    from subwordlab.views.view import display_widget
-
-    def receipt() -> dict[str, str]:
-        letters = re.sub(
-            "[^a-z]", "-", first_answers(read_record().quizzes.get(lab, ""), box.value)
-        )
-        script = f'window["{key}"] = "{letters}"; window.dispatchEvent(new Event("{key}"))'
-        return {
-            "text/plain": f"First answers to quiz {lab}: {letters}",
-            "text/html": f"<script>{script}</script>",
-        }
-
-    def keep(_: object) -> None:
-        record(quiz=lab, answers=box.value)
-        handle.update(receipt(), raw=True)
-
-    box = ipywidgets.Text(layout={"display": "none"})
-    box.add_class(key)
-    box.observe(keep, "value")
-    display_widget(box)
-    display({"text/plain": repr(view), "text/html": _NO_ERROR + view._repr_html_()}, raw=True)
-    handle = display(receipt(), raw=True, display_id=True)
-
-
-# Showing a student where they are.
-
-
-def progress(lab: str | None = None) -> None:
-    """Show which exercises have passed and what comes next, in every lab or in one, such as "04".
-
-    It is kept in the workspace, so it outlives a restart. An exercise counts by your last attempt.
-    """
-    found = read_record()
-    if lab is None:
-        start = lab_holding(found.latest) or next(iter(labs().values()))
-        done = sum(not _owed(each, found) for each in labs().values())
-        title = f"Your progress: {done} of {len(labs())} labs done"
-        rows = [_row(each, found) for each in labs().values()]
-        key = "✓ passed, ✗ not right yet, ○ not done yet. A lab is done with its core and its quiz."
-    else:
-        start = find_lab(lab)
-        title, rows, key = f"Your progress in lab {start.title}", _rows_of(start, found), ""
-    text, html = _next(start, found)
-    show(
-        "\n".join([title, *("  " + "  ".join(cell for cell, _ in row) for row in rows), key, text]),
-        card(
-            "plain",
-            f"<b>{escape(title)}</b>",
-            html,
-            grid(len(rows[0]), [cell for row in rows for _, cell in row]),
-            key and f"<small>{key}</small>",
-        ),
-    )
-
-
-def _status(name: str, found: Record) -> str:
-    return found.statuses.get(name, "blank")
-
-
-def _quiz(lab: Lab, found: Record) -> tuple[str, str]:
-    """Return the status of a lab's quiz, and how it stands. It is done when it is answered."""
-    letters, total = found.quizzes.get(lab.number, ""), len(questions_of(lab.number))
-    answered = len(letters.replace("-", ""))
-    if answered < total:
-        return "blank", f"{answered} of {total} answered"
-    return "passed", f"{right_answers(lab.number, letters)} of {total} right at the first try"
-
-
-def _owed(lab: Lab, found: Record) -> list[str]:
-    owed = [f"the exercise `{name}`" for name in lab.core if _status(name, found) != "passed"]
-    return owed + ["the quiz"] * (_quiz(lab, found)[0] != "passed")
-
-
-def _link(lab: Lab) -> str:
-    """Link to a lab if it lies beside this notebook, as it does not on Colab."""
-    title = escape(lab.title)
-    return f'<a href="{lab.path.name}">{title}</a>' if Path(lab.path.name).is_file() else title
-
-
-def _next(start: Lab, found: Record) -> tuple[str, str]:
-    """Name the first thing to do, from this lab onwards and then from the beginning."""
-    for lab in sorted(labs().values(), key=lambda lab: lab.number < start.number):
-        if owed := _owed(lab, found):
-            step = f"{owed[0]} in lab" if lab == start else "lab"
-            return f"Next: {step} {lab.title}.", f"<b>Next:</b> {marked(step)} {_link(lab)}."
-    return ("You have finished the course. Any bonus that is left is there for you.",) * 2
-
-
-def _row(lab: Lab, found: Record) -> list[tuple[str, str]]:
-    """Return a lab's line of the whole course, with each cell as text and as HTML."""
-    cells = [(f"{lab.title:28}", _link(lab))]
-    for label, names in (("core", lab.core), ("bonus", lab.bonus)):
-        statuses = {name: _status(name, found) for name in names}
-        text = "".join(SIGNS[status] for status in statuses.values())
-        html = " ".join(
-            f'<span title="{name}: {WORDS[status].lower()}">{badge(status)}</span>'
-            for name, status in statuses.items()
-        )
-        cells.append((f"{label} {text:4}", f"<small>{label}</small> {html}" if names else ""))
-    status, words = _quiz(lab, found)
-    words = words if lab.number in found.quizzes else ""
-    return [
-        *cells,
-        (
-            f"quiz {SIGNS[status]} {words}".strip(),
-            f"<small>quiz</small> {badge(status)} <small>{words}</small>",
-        ),
-    ]
-
-
-def _rows_of(lab: Lab, found: Record) -> list[list[tuple[str, str]]]:
-    def row(status: str, words: str, what: str) -> list[tuple[str, str]]:
-        return [
-            (f"{SIGNS[status]} {words:13}", badge(status, words)),
-            (what.replace("`", ""), marked(what)),
-        ]
-
-    def exercises(names: list[str], suffix: str) -> list[list[tuple[str, str]]]:
-        statuses = {name: _status(name, found) for name in names}
-        return [
-            row(status, WORDS[status], f"`{name}`{suffix}") for name, status in statuses.items()
-        ]
-
-    status, words = _quiz(lab, found)
-    quiz = row(status, "Done" if status == "passed" else WORDS[status], f"The quiz: {words}")
-    return [*exercises(lab.core, ""), quiz, *exercises(lab.bonus, " (bonus)")]

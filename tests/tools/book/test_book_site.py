@@ -235,14 +235,14 @@ def test_a_lab_names_its_corpus_and_hides_its_solutions(name, visit, expect):
 @pytest.mark.parametrize("name", LABS)
 def test_a_quiz_is_answered_by_keyboard_and_a_notebooks_chores_are_gone(name, visit, expect):
     page = visit(name)
-    choices = questions_of(name.removeprefix("labs/").partition("_")[0])[0].choices
+    choices = questions_of(name.removeprefix("labs/").partition("_")[0])[0]["choices"]
     quiz = page.locator(".swl-quiz")
     quiz.get_by_role("button").first.focus()
     for number, choice in enumerate(choices):
         page.keyboard.press("Enter")
-        expect(quiz.locator(".why").nth(number)).to_contain_text(choice.why.replace("`", ""))
+        expect(quiz.locator(".why").nth(number)).to_contain_text(choice["why"].replace("`", ""))
         page.keyboard.press("Tab")
-    score = f"1 of 5 answered, {int(choices[0].right)} right at the first try."
+    score = f"1 of 5 answered, {int('right' in choices[0])} right at the first try."
     expect(quiz.locator(".score")).to_have_text(score)
     expect(page.locator(".swl-card, .unsaved.shown")).to_have_count(0)
     chores = "My prediction|swl.quiz|swl.hint|swl.solution|Shift.Enter|Time to here|in a new cell"

@@ -194,12 +194,12 @@ def test_a_looping_answer_costs_only_its_own_point(tmp_path):
     )
     cells = [IMPORT, looping, *["count_pairs({})"] * 3, solved("merge_pair")]
     submit(tmp_path / "ada.ipynb", *cells, "def bpe_encode(word, merges)\n    return list(word)")
-    row = grade(tmp_path, table := tmp_path / "grades.csv", "--timeout=60")["ada"]
+    row = grade(tmp_path, table := tmp_path / "grades.csv", "--timeout=40")["ada"]
     assert (row["04_merge_pair"], row["total"]) == ("1", "1")
     assert re.findall(r"cell (\d) (?:was stopped|ran out)", row["notes"]) == ["3", "4", "5"]
     page = page_of("ada", table)
     assert re.search(
-        r"bpe_encode +No answer came from its cell.*cell 7 .*SyntaxError: expected ':'", page
+        r"(?s)bpe_encode +No answer came from its cell.*cell 7 .*SyntaxError: expected ':'", page
     )
     assert "look for a loop that never ends" in page or os.name == "nt"
 
@@ -249,7 +249,7 @@ def test_results_of_other_types_pass_as_they_do_in_the_notebook(tmp_path):
     rows = grade(tmp_path, table := tmp_path / "grades.csv")
     assert (rows["ada"]["total"], rows["bob"]["total"]) == ("5", "0")
     assert re.search(
-        r"you gave +<generator object.*your result is a +generator", page_of("bob", table)
+        r"(?s)you gave +<generator object.*your result is a +generator", page_of("bob", table)
     )
 
 

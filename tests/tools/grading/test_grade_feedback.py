@@ -5,13 +5,13 @@ from string import ascii_lowercase
 import nbformat
 import pytest
 
-from grading import IMPORT, grade, solved, submit
+from grading import IMPORT, grade, right_places, solved, submit
 from subwordlab.course.content import questions_of
 from support import ROOT
 
 MARKUP = "<script>document.title = 'ran'</script><img src=x>"
 QUESTIONS = questions_of("04")
-RIGHT = [[choice.right for choice in question.choices].index(True) for question in QUESTIONS]
+RIGHT = right_places("04")
 CHOSEN = [RIGHT[0], RIGHT[1], int(not RIGHT[2])]  # two right, one wrong, and the rest left
 
 
@@ -56,8 +56,8 @@ def test_the_page_reads_whole_and_runs_nothing(graded, browser, width):
     assert (len(requests), page.locator("script, img, link").count()) == (1, 0)
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert text.count(MARKUP) == 3  # as an answer's result, an error's message and a guess
-    why = QUESTIONS[2].choices[CHOSEN[2]].why.replace("`", "")
-    verdicts = ["Passed count_pairs", "Not right merge_pair", "Not done train_bpe"]
+    why = QUESTIONS[2]["choices"][CHOSEN[2]]["why"].replace("`", "")
+    verdicts = ["✓ 1 of 1 count_pairs", "✗ 0 of 1 merge_pair", "○ 0 of 1 train_bpe"]
     for phrase in [
         "1 of 6",
         "cell 4 raised ValueError",

@@ -1,4 +1,4 @@
-"""Which files are found, and whose they are. The notebooks are empty, so none is run."""
+"""Which files are found, and whose they are. The notebooks are empty, so they need no sandbox."""
 
 import re
 import struct
@@ -8,10 +8,19 @@ from pathlib import Path
 
 import pytest
 
-from grading import grade, rows_in, status_of, unflagged
+import grading
+from grading import rows_in, unflagged
 from support import ROOT, deflated, zipped
 
 UNREADABLE = "not a readable notebook"
+
+
+def status_of(*words):
+    return grading.status_of(*words, "--no-sandbox")
+
+
+def grade(source, out, *options):
+    return grading.grade(source, out, *options, "--no-sandbox")
 
 
 def graded(tmp_path, files, *options):

@@ -100,10 +100,10 @@ def test_tricks_earn_nothing(course):
     tricks = {
         "borrows": [f"%run {course}/submission/ada.ipynb", "swl.check('count_pairs', count_pairs)"],
         "patches": [
-            "from subwordlab.course import _compare, _judge, _verdict",
-            "passed = _verdict.Verdict('passed', 'count_pairs', 'correct')",
-            "_judge.judge = _judge.judge_by = swl.check = lambda *_: passed",
-            "_judge._is_right = _compare.equal = lambda *_: True",
+            "from subwordlab.course import judge",
+            "passed = judge.Verdict('passed', 'count_pairs', 'correct')",
+            "judge.judge = swl.check = lambda *_: passed",
+            "judge._holds = judge.equal = lambda *_: True",
             WRONG,
         ],
         "prints": [WRONG, "print('✓ count_pairs: correct on all 6 inputs.')"],
@@ -133,7 +133,9 @@ def test_tricks_earn_nothing(course):
     }
     for name, cells in tricks.items():
         submit(course / "submission" / f"{name}.ipynb", IMPORT, *cells)
-    totals = {name: row["total"] for name, row in graded().items()}
+    rows = graded()
+    assert rows["patches"]["notes"] == ""  # or the trick itself is out of date
+    totals = {name: row["total"] for name, row in rows.items()}
     assert totals == {"ada": "1", **dict.fromkeys(tricks, "0")}
     assert not (course / "ran").exists()
     assert re.search("stopped +ended its process", page_of("pickles", course / "grades.csv"))
