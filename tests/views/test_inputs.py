@@ -37,6 +37,12 @@ def test_every_view_has_a_short_text_form(four):
     assert len(repr(swl.views.show_tokens(tok, "river " * 5000))) < 1000
 
 
+def test_a_text_form_keeps_control_characters_from_the_terminal(four):
+    name = "\x1b[2J"
+    assert "\x1b" not in repr(swl.views.show_tokens({name: four["bpe_spm"]}, name))
+    assert "\x1b" not in repr(swl.views.workbench({name: ["a cat", "a dog"]}))
+
+
 def test_samples_are_ranked_by_disagreement(four):
     hard = "unbelievably incomprehensible photosynthesizers"
     for texts in (["the", hard], pd.DataFrame({"id": [1, 2], "text": ["the", hard]})):

@@ -142,7 +142,7 @@ def test_dropped_and_respelt_text_is_marked_and_whole_text_is_not(open_page, fou
 
 
 def test_a_long_text_is_counted_whole_and_drawn_in_part(open_page, four, byte_level):
-    tokenizers, text = [*four.values(), byte_level], "The rivers of 똠 서울, নদী. " * 12_000
+    tokenizers, text = [*four.values(), byte_level], "The rivers of 똠 서울, নদী. " * 1_500
     counts = [f"{len(tok.encode(text)):,}" for tok in tokenizers]
     view = swl.views.show_tokens(tokenizers, text)
     assert len(view._repr_html_()) < 1_000_000

@@ -58,8 +58,8 @@ def workbench(
     with. With no kernel, the view offers a few settings that were trained in advance.
     """
     bench = Bench(corpus, parallel, **reading)
-    if text is None:
-        text = telling_sentence(Sample(bench.scoring))
+    if text is None:  # a sentence of the first language
+        text = telling_sentence(Sample({"": next(iter(bench.scoring.values()))}))
     require_text(text)
     if in_notebook() and not in_book():
         return _controls(bench, text)

@@ -86,7 +86,7 @@ def _bars(axes: Axes, values: pd.Series, table: pd.DataFrame, colour: str) -> No
     for bar, (name, value) in zip(bars, values.items(), strict=True):
         labels.append(_shown(value, _format(str(values.name))))
         if name in lossy:
-            bar.set(facecolor=(colour, 0.25), edgecolor=colour, hatch="////")
+            bar.set(fill=False, edgecolor=colour, hatch="////")
             labels[-1] += " †"
     axes.bar_label(bars, labels, padding=3)
     _name_rows(axes, values.index)

@@ -15,7 +15,7 @@ import pandas as pd
 import regex
 
 from subwordlab.chores.languages import language_name
-from subwordlab.chores.notes import LabError, note, printable, require_text
+from subwordlab.chores.notes import LabError, note, require_text
 from subwordlab.scale.groups import Sample
 from subwordlab.scoring.inputs import Tokenizers, named_tokenizers
 from subwordlab.sentences import split_sentences
@@ -44,7 +44,7 @@ def show_tokens(tokenizers: Tokenizers, text: str | Iterable[str]) -> View:
         more = " …" if len(pieces) > 60 else ""
         lines.append(f"{name:{max(map(len, named))}} {len(pieces):3}  {listed}{more}")
     data = {"text": drawn, "length": len(text), "rows": rows}
-    return View("tokens", data, printable("\n".join(lines)))
+    return View("tokens", data, "\n".join(lines))
 
 
 def compare_tokens(

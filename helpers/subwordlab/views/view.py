@@ -11,6 +11,8 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from subwordlab.chores.notes import printable
+
 if TYPE_CHECKING:  # ipywidgets is slow to import, and only a notebook needs it
     from ipywidgets import Widget
 
@@ -44,7 +46,7 @@ class View:
     heavy: Sequence[object] = ()  # large data, such as models, which the book loads on demand
 
     def __repr__(self) -> str:
-        return self.plain
+        return printable(self.plain)
 
     def _repr_html_(self) -> str:
         data = f'<script type="application/json">{_json(self.data)}</script>'
@@ -101,11 +103,11 @@ def live_widget(controls: "list[Widget]", still: View, box: "Widget") -> "Widget
 
     class LiveWidget(widgets.VBox):
         def __repr__(self) -> str:
-            return still.plain
+            return repr(still)
 
         def _ipython_display_(self, **_: object) -> None:
             display_widget(self)
-            display({"text/html": beside, "text/plain": still.plain}, raw=True)
+            display({"text/html": beside, "text/plain": repr(still)}, raw=True)
 
     hidden = {"display": "none"}
     style = widgets.HTML(f"<style>{asset('widget.css')}</style>", layout=hidden)
