@@ -156,7 +156,7 @@ def test_the_command_writes_a_folder_for_each_variant(run_dir, tmp_path):
 def test_export_needs_neither_torch_nor_transformers(four, tmp_path):
     code = (
         "import sys; sys.modules.update(torch=None, transformers=None)\n"
-        "from subwordlab.cli import main; main(['export', sys.argv[1], '--out', sys.argv[2]])"
+        "from subwordlab_tools.cli import main; main(['export', sys.argv[1], '--out', sys.argv[2]])"
     )
     subprocess.run([sys.executable, "-c", code, four["bpe_spm"].path, tmp_path], check=True)
     assert_same_ids(plain(tmp_path), four["bpe_spm"], AWKWARD)

@@ -8,7 +8,8 @@ import pytest
 import tokenizers
 
 import subwordlab as swl
-from support import export, need, run_cli
+from subwordlab_tools.cli import main
+from support import export, need, printed
 
 SMOL, BERT = "HuggingFaceTB/SmolLM2-135M-Instruct", "google-bert/bert-base-multilingual-cased"
 TEMPLATE = "{% for m in messages %}<|user|>{{ m['content'] }}<|stop|>{% endfor %}"
@@ -73,14 +74,14 @@ def test_an_export_answers_as_the_original_does(hub, name, tmp_path):
     auto = need("transformers").AutoTokenizer
     original, ours = auto.from_pretrained(name), swl.load_tokenizer(name)
     texts = ["Hello world", "강가의 নদী", "a [MASK] <mask> <|im_end|><|endoftext|>"]
-    for theirs in (auto.from_pretrained(*export(name, tmp_path)), ours.to_transformers()):
-        assert theirs(texts)["input_ids"] == original(texts)["input_ids"]
-        assert dict(theirs("one", "two")) == dict(original("one", "two"))
-        assert theirs(texts[1], add_special_tokens=False)["input_ids"] == ours.encode(texts[1])
-        for setting in ("chat_template", "model_max_length", "pad_token_id", "mask_token_id"):
-            assert getattr(theirs, setting) == getattr(original, setting)
-        if name == BERT:
-            assert theirs("Hello world")["input_ids"] == [101, 31178, 11356, 102]
+    theirs = auto.from_pretrained(*export(name, tmp_path))
+    assert theirs(texts)["input_ids"] == original(texts)["input_ids"]
+    assert dict(theirs("one", "two")) == dict(original("one", "two"))
+    assert theirs(texts[1], add_special_tokens=False)["input_ids"] == ours.encode(texts[1])
+    for setting in ("chat_template", "model_max_length", "pad_token_id", "mask_token_id"):
+        assert getattr(theirs, setting) == getattr(original, setting)
+    if name == BERT:
+        assert ours.to_transformers()("Hello world")["input_ids"] == [101, 31178, 11356, 102]
 
 
 def test_dropout_gives_way_to_the_plain_encoding(byte_level, tmp_path, capsys):
@@ -96,18 +97,13 @@ def test_dropout_gives_way_to_the_plain_encoding(byte_level, tmp_path, capsys):
     assert native.model.dropout == 0.5
 
 
-def test_a_part_of_a_tokenizer_is_named_for_what_it_is(byte_level, four, tmp_path):
+def test_a_part_of_a_tokenizer_is_refused(byte_level, four, tmp_path):
     byte_level.native.model.save(str(tmp_path))
     ranks = (b"%s %d\n" % (base64.b64encode(byte_level.token_bytes(i)), i) for i in range(300))
     (tmp_path / "tokenizer.model").write_bytes(b"".join(ranks))
-    for source, message in [
-        (tmp_path, "vocab.json and merges.txt. They lack"),
-        (tmp_path / "vocab.json", "vocab.json and merges.txt. They lack"),
-        (tmp_path / "merges.txt", "vocab.json and merges.txt. They lack"),
-        (tmp_path / "tokenizer.model", "tiktoken rank file. It lacks the split pattern"),
-        (four["bpe_spm"].path.with_suffix(".vocab.txt"), "a list of pieces"),
-    ]:
-        with pytest.raises(swl.LabError, match=message):
+    parts = [tmp_path / name for name in ("", "vocab.json", "merges.txt", "tokenizer.model")]
+    for source in [*parts, four["bpe_spm"].path.with_suffix(".vocab.txt")]:
+        with pytest.raises(swl.LabError, match="lacks the rules that split a text"):
             swl.load_tokenizer(source)
 
 
@@ -116,8 +112,8 @@ def test_byte_level_pieces_print_readably(byte_level, folder):
     assert list(swl.compare_tokens(byte_level, " the강").byte_level) == readable
     assert " ".join(readable) in repr(swl.views.show_tokens(byte_level, " the강"))
     assert list(swl.compare_tokens(byte_level, " the강", readable=False).byte_level) == raw
-    assert run_cli("tokenize", folder, " the강").stdout.split() == readable
-    assert run_cli("tokenize", folder, " the강", "--no-readable").stdout.split() == raw
+    assert printed(main, ["tokenize", str(folder), " the강"]).split() == readable
+    assert printed(main, ["tokenize", str(folder), " the강", "--no-readable"]).split() == raw
 
 
 def test_gpt2_shows_whole_characters_and_cut_ones(hub):

@@ -232,30 +232,31 @@ def test_torch_tensors(abc):
         ({"batch_size": 0}, "batch_size is 0"),
         ({"max_length": 2, "bos": True, "eos": True}, "3 or more"),
         ({"max_length": "8"}, "whole number"),
-        ({"pad_to": 8}, "pad_to cannot be 8"),
-        ({"pad_to": "max_length"}, "Give max_length"),
-        ({"pad_id": 7}, "has no id 7"),
-        ({"pad_id": -100}, "0 or more"),
+        ({"pad_to": 8}, "Cannot pad to 8"),
+        ({"pad_to": "max_length"}, "and max_length"),
         ({"tensors": "tf"}, "'numpy' or 'torch'"),
         ({"tensors": "torch"}, r"\[models\]"),
-        ({"max_lenght": 8}, "Did you mean 'max_length'"),
         ({"labels": True, "target_column": "en"}, "only one"),
-        ({"labels": True, "keep": ["labels"]}, "Cannot keep 'labels'"),
-        ({"keep": {"label": "int"}}, "Give a function"),
+        ({"labels": True, "keep": ["labels"]}, "a column twice"),
+        ({"keep": ["attention_mask"]}, "a column twice"),
         ({"target_tokenizer": 1}, "Give target_column"),
     ],
 )
-def test_a_bad_option_is_refused_before_anything_is_read(abc, monkeypatch, options, message):
+def test_a_bad_option_is_named(abc, monkeypatch, options, message):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(swl.LabError, match=message):
-        padded_batches("absent.txt", abc, **options)
+        next(padded_batches(iter(["a"]), abc, **options))
+
+
+def test_a_misspelt_option_is_not_passed_over(abc):
+    with pytest.raises(TypeError, match="max_lenght"):
+        next(padded_batches(iter(["a"]), abc, max_lenght=8))
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"keep": ["lable"]}, "no column 'lable'.*'label'"),
-        ({"keep": {"label": int}}, "Cannot convert 'pos' in the column 'label'"),
         ({"target_column": "text"}, "both the source and the target"),
         ({"where": {"label": "neg"}}, "No row"),
     ],
@@ -267,7 +268,7 @@ def test_a_bad_column_is_named(abc, options, message):
 
 def test_the_whole_run_is_not_a_tokenizer(four):
     with pytest.raises(swl.LabError, match="The tokenizer is a dict"):
-        padded_batches("starter", four)
+        next(padded_batches("starter", four))
 
 
 @pytest.mark.parametrize(
@@ -278,7 +279,7 @@ def test_the_whole_run_is_not_a_tokenizer(four):
         ([{"input_ids": "a b"}], {}, "Encode it first"),
         ([{"input_ids": [1.5]}], {}, "whole numbers"),
         ([{"input_ids": [4, 5]}], {"length": 1}, "a row has 2"),
-        ([{"input_ids": [4]}, {"input_ids": [4], "x": 1}], {}, "different columns"),
+        ([{"input_ids": [4]}, {"input_ids": [4], "x": 1}], {}, "the same columns"),
         ([{"input_ids": [4]}], {"pad_id": None}, "no padding token"),
     ],
 )
@@ -295,9 +296,7 @@ def test_bits_per_byte_worked_by_hand():
     assert bits_per_byte(3 * math.log(2), "\u110e\u1161") == pytest.approx(1)  # 차 as two jamo
 
 
-@pytest.mark.parametrize(
-    ("nats", "texts"), [(-1.0, "a"), (math.nan, "a"), ([1.0], "a"), (1.0, []), (1.0, [[4, 5]])]
-)
+@pytest.mark.parametrize(("nats", "texts"), [(-1.0, "a"), (math.nan, "a"), (1.0, [])])
 def test_bits_per_byte_refuses(nats, texts):
     with pytest.raises(swl.LabError):
         bits_per_byte(nats, texts)

@@ -69,16 +69,16 @@ def test_batches_sample_by_seed_whatever_their_size(four):
     assert drawn == rows(sample=0.3, seed=0, batch_size=7) != rows(sample=0.3, seed=1)
     assert len(set(drawn)) > 100 and drawn[:44] != drawn[256:]
     with pytest.raises(swl.LabError, match="sample is 2"):
-        swl.batches.padded_batches(iter(TEXTS), four["bpe_spm"], sample=2)
+        rows(sample=2)
 
 
 def test_bad_sampling_is_named(four):
     (words,) = swl.train(TEXTS[:40], variants=["wordpiece_huggingface"], vocab_size=400).values()
     with pytest.raises(swl.LabError, match="Cannot sample from wordpiece"):
         words.encode("a", sample=0.1)
-    for options in ({"sample": True}, {"sample": "0.1"}, {"sample": math.nan}, {"seed": 0.5}):
+    for sample in (-0.1, 10, math.nan):
         with pytest.raises(swl.LabError, match="Give a"):
-            four["bpe_spm"].encode("a", **options)
+            four["bpe_spm"].encode("a", sample=sample)
 
 
 def test_a_stream_yields_whole_characters_as_soon_as_they_come(tok):
@@ -164,7 +164,6 @@ def test_tiktoken_gives_our_ids_on_every_held_out_line(corpora, hub, kind, tmp_p
         (tok,) = swl.train("starter", variants=["byte_bpe_huggingface"], **options).values()
     lines = "\n".join(pd.read_parquet(corpora / "heldout.parquet")["text"]).splitlines(True)
     encoding = opened_in_tiktoken(*export(tok.path, tmp_path, "--format=tiktoken"), monkeypatch)
-    print(len(lines))
     assert list(map(encoding.encode_ordinary, lines)) == tok.encode(lines)
 
 

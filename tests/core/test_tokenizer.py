@@ -142,6 +142,8 @@ def test_a_list_is_normalised_as_its_texts_are(four):
             more = draw.choice("\u0301\u0323\u0345\u09bc\u09be\u0cd5\u0dca\u0f72\u11a8\u3099")
             batch += [character + more, parts + more, parts[0] + more + parts[1:], parts[::-1]]
             batch += [base + character for base in "aιᄀ"]
+    marks = filter(unicodedata.combining, map(chr, range(0x30000)))
+    batch += [text for mark in marks for text in (f"a{mark}", f"a{mark}\u0323", f"á{mark}")]
     tok = four["bpe_spm"]
     assert tok.encode(batch) == tok.native.encode(list(map(nfc, batch)))
 

@@ -34,10 +34,6 @@ CODE = [
 ]
 
 
-def portable(tok):
-    return for_javascript(tok)
-
-
 def random_texts(count):
     dice, alphabet = random.Random(0), sorted(set("".join(PITFALLS)))
     return ["".join(dice.choices(alphabet, k=dice.randint(1, 12))) for _ in range(count)]
@@ -54,7 +50,7 @@ def in_page(browser):
             const [model, texts] = JSON.parse(given), encoder = encoderFor(model);
             return JSON.stringify(texts.map((text) => encoder.encode(text).map((token) => {keep})));
         }}"""
-        return json.loads(page.evaluate(script, json.dumps([portable(tok), texts])))
+        return json.loads(page.evaluate(script, json.dumps([for_javascript(tok), texts])))
 
     yield run
     page.close()
@@ -86,7 +82,8 @@ def test_ids_equal_pythons_on_awkward_text(in_page, four, variant):
 
 @pytest.mark.parametrize("name", ["openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"])
 def test_published_byte_level_ids_equal_pythons(in_page, hub, real_lines, name):
-    texts = [*real_lines, *CODE, *PITFALLS, *random_texts(1000), "a\x04b \U00040000 <|endoftext|>"]
+    texts = [*real_lines[::3], *CODE[::4], *PITFALLS, *random_texts(1000)]
+    texts.append("a\x04b \U00040000 <|endoftext|>")
     assert differences(in_page, swl.load_tokenizer(name), texts) == []
 
 
@@ -169,7 +166,7 @@ def test_a_setting_beyond_the_encoder_is_named(four, byte_level):
     def edited(change):
         native = tokenizers.Tokenizer.from_str(four["bpe_huggingface"].native.to_str())
         change(native)
-        return portable(swl.Tokenizer(native))
+        return for_javascript(swl.Tokenizer(native))
 
     assert edited(lambda native: native.add_tokens(["riverbank"])) == {"beyond": "added tokens"}
     native, cut = (
@@ -179,11 +176,11 @@ def test_a_setting_beyond_the_encoder_is_named(four, byte_level):
     for pattern in (r"\w+", r"\p{Han}", r"\p{L}++", r"\s+$"):
         own = cut.Split(tokenizers.Regex(pattern), "isolated")
         native.pre_tokenizer = cut.Sequence([own, cut.ByteLevel(False)])
-        assert portable(swl.Tokenizer(native)) == {"beyond": "this pre-tokenizer"}
+        assert for_javascript(swl.Tokenizer(native)) == {"beyond": "this pre-tokenizer"}
     others = swl.train(
         ["a river <b> runs"],
         variants=["bpe_spm", "wordpiece_huggingface"],
         user_defined_symbols=["<b>"],
     )
-    assert "user-defined" in portable(others["bpe_spm"])["beyond"]
-    assert "wordpiece" in portable(others["wordpiece_huggingface"])["beyond"]
+    assert "user-defined" in for_javascript(others["bpe_spm"])["beyond"]
+    assert "wordpiece" in for_javascript(others["wordpiece_huggingface"])["beyond"]

@@ -1,43 +1,21 @@
 """Open a tokenizer from a file, a folder or the Hub."""
 
 import codecs
-import hashlib
+import json
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
 
-import sentencepiece
-
+from subwordlab.chores.model_files import LONE_FILES, Settings, kept_settings
 from subwordlab.chores.notes import LabError, in_notebook, warn
 from subwordlab.chores.workspace import StrPath, read_file
-from subwordlab.tokenizer import (
-    CONFIG,
-    MORE_TEMPLATES,
-    SETTINGS_FILES,
-    Tokenizer,
-    parse_json_model,
-    settings_in,
-)
+from subwordlab.tokenizer import Tokenizer, open_model
 
 _MAIN = "tokenizer.json"
-_CONVERT = (
-    f"Give the model's {_MAIN}. In a folder that also has its config.json, transformers writes "
-    "one: AutoTokenizer.from_pretrained(folder).save_pretrained(folder)."
-)
-# Files that hold a part of a tokenizer, each known by how it starts.
-_PARTS = {
-    rb"([A-Za-z0-9+/]+=* \d+\r?\n){3}": (
-        "a tiktoken rank file. It lacks the split pattern and the special tokens"
-    ),
-    rb'#version|\{\s*("(\\.|[^"\\])+":\s*\d+\s*,\s*){3}': (
-        "one of a BPE's vocab.json and merges.txt. They lack the rules that normalise and split"
-    ),
-    rb"(\[PAD\]|\[UNK\]|<unk>|0\t<unk>)\s": (
-        "a list of pieces. It lacks the rules that cut a text into them"
-    ),
-}
+# What transformers keeps beside it. A later file overrules an earlier one.
+_OLD_ROLES, _CONFIG = "special_tokens_map.json", "tokenizer_config.json"
+_TEMPLATE, _MORE_TEMPLATES = "chat_template.jinja", "additional_chat_templates/*.jinja"
 
 
 def load_tokenizer(path_or_hub_name: StrPath) -> Tokenizer:
@@ -52,12 +30,9 @@ def load_tokenizer(path_or_hub_name: StrPath) -> Tokenizer:
     if (path / _MAIN).is_file():
         return _open(path / _MAIN, path.resolve().name)
     if path.is_dir():
-        for part in ("merges.txt", "vocab.json", "vocab.txt", "*.tiktoken"):
-            for file in path.glob(part):
-                _refuse_part(read_file(file), file)
         raise LabError(
             f"{path} is a folder with no {_MAIN}. Name one .json or .model file in it, "
-            "or open a whole run with load_tokenizers."
+            f"or open a whole run with load_tokenizers. {LONE_FILES}"
         )
     hub_name = isinstance(path_or_hub_name, str) and re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", given)
     if not hub_name or path.suffix.lower() in (".json", ".model"):
@@ -74,64 +49,55 @@ def as_tokenizer(given: object) -> Tokenizer:
     return given if isinstance(given, Tokenizer) else Tokenizer(given)
 
 
-@contextmanager
-def _no_widgets() -> Iterator[None]:
-    """In a notebook the Hub's bars are widgets, which a reopened notebook shows as errors."""
-    from huggingface_hub import utils
-
-    with ExitStack() as afterwards:
-        if in_notebook() and not utils.are_progress_bars_disabled():
-            utils.disable_progress_bars()
-            afterwards.callback(utils.enable_progress_bars)
-        yield
+def _open(path: Path, name: str) -> Tokenizer:
+    content = read_file(path).removeprefix(codecs.BOM_UTF8)
+    settings = _settings_in(path.parent) if path.name == _MAIN else None
+    return open_model(content, name, path, settings)
 
 
-@_no_widgets()
+def _settings_in(folder: Path) -> Settings | None:
+    """Return the settings in a model's folder, or None if it has no file of them."""
+    names = (_OLD_ROLES, _CONFIG, _TEMPLATE, _MORE_TEMPLATES)
+    files = [file for name in names for file in sorted(folder.glob(name))]
+    found: Settings = {}
+    templates = {}
+    for file in files:
+        try:
+            text = read_file(file).decode("utf-8-sig")
+            if file.suffix == ".jinja":
+                templates["default" if file.name == _TEMPLATE else file.stem] = text
+                given = {"chat_template": text if list(templates) == ["default"] else templates}
+            else:
+                given = dict(json.loads(text))
+            for name, value in kept_settings(given).items():
+                if value is not None or name not in found:
+                    found[name] = value
+        except (ValueError, TypeError, KeyError) as error:
+            raise LabError(
+                f"{file} is damaged. Download it again, or move it away to load the model without."
+            ) from error
+    return found if files else None
+
+
 def _download(name: str) -> Path:
-    from huggingface_hub import hf_hub_download, snapshot_download
-    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+    """Fetch a model's tokenizer.json and its settings into the Hub's cache, and return the path."""
+    from huggingface_hub import errors, hf_hub_download, snapshot_download, utils
 
     try:
-        path = Path(hf_hub_download(name, _MAIN))
-        for file in SETTINGS_FILES:
-            try:
-                hf_hub_download(name, file)
-            except EntryNotFoundError as error:  # most models lack some of them
-                if file == CONFIG and isinstance(error, LocalEntryNotFoundError):
-                    warn(
-                        f"Cannot get the {file} of {name}, so its tokens' roles go by their names."
-                    )
-        if any(path.parent.glob("*.jinja")):
-            snapshot_download(name, allow_patterns=MORE_TEMPLATES)
-    except Exception as error:  # the client raises the errors of whichever HTTP library it uses
+        # In a notebook the Hub's bars are widgets, which a reopened notebook shows as errors.
+        with utils.disable_progress_bars() if in_notebook() else nullcontext():
+            path = Path(hf_hub_download(name, _MAIN))
+            for file in (_CONFIG, _OLD_ROLES, _TEMPLATE):
+                try:
+                    hf_hub_download(name, file)
+                except errors.EntryNotFoundError as error:  # most models lack some of them
+                    if file == _CONFIG and isinstance(error, errors.LocalEntryNotFoundError):
+                        warn(f"Cannot get the {file} of {name}, so its tokens' roles go by name.")
+            if path.with_name(_TEMPLATE).is_file():
+                snapshot_download(name, allow_patterns=_MORE_TEMPLATES)
+    except Exception as error:  # the client passes on its HTTP library's errors too
         raise LabError(
             f"Cannot load {name!r}: it is not a folder or file here, and the Hugging Face Hub gave "
             f"no {_MAIN} for it ({type(error).__name__}). Check the name and the network."
         ) from error
     return path
-
-
-def _open(path: Path, name: str) -> Tokenizer:
-    content = read_file(path).removeprefix(codecs.BOM_UTF8)
-    _refuse_part(content, path)
-    try:
-        if path.suffix.lower() == ".json" or content.startswith(b"{"):
-            native = parse_json_model(content.decode())
-        else:
-            native = sentencepiece.SentencePieceProcessor()
-            native.load_from_serialized_proto(content)
-    except Exception as error:  # tokenizers raises a bare Exception
-        raise LabError(
-            f"{path} is damaged, or is no tokenizer file. "
-            "Give a tokenizer .json or a SentencePiece .model, or train it again."
-        ) from error
-    settings = settings_in(path.parent) if path.name == _MAIN else None
-    tokenizer = Tokenizer(native, name=name, path=path, settings=settings)
-    tokenizer.sha256 = hashlib.sha256(content).hexdigest()
-    return tokenizer
-
-
-def _refuse_part(content: bytes, path: Path) -> None:
-    for start, what in _PARTS.items():
-        if re.match(start, content):
-            raise LabError(f"{path} is {what}. {_CONVERT}")

@@ -1,23 +1,34 @@
-"""What the two libraries' model files are made of."""
+"""What model files are made of: SentencePiece's .model, a tokenizer.json, and its settings."""
 
+import re
+import unicodedata
 from functools import cache
 from typing import Any, TypeAlias
 
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf import descriptor_pb2, message_factory
 from tokenizers import decoders, normalizers
 
-from subwordlab.pipeline import ESCAPES, SPACE, TextRules
+from subwordlab.pipeline import ESCAPES, SPACE, Form, TextRules, in_form
+
+LONE_FILES = (
+    "A vocab.json, merges.txt, vocab.txt or tiktoken file lacks the rules that split a text. "
+    "If the model's config.json lies beside it, transformers writes a tokenizer.json: "
+    "AutoTokenizer.from_pretrained(folder).save_pretrained(folder)."
+)
+
+# A .model file is a protobuf message. SentencePiece's own `sentencepiece_model_pb2` refuses any
+# protobuf older than the one that built it, Colab's among them. So we describe the few fields that
+# we touch, and protobuf keeps the rest as it is.
 
 Message: TypeAlias = Any  # its class is made at run time, from the fields below
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)  # the kinds of piece
-ALGORITHMS = {0: "unigram", 1: "unigram", 2: "bpe", 3: "word", 4: "char"}  # 0: left unset
+ALGORITHMS = ("unigram", "unigram", "bpe", "word", "char")  # by `model_type`; 0 is left unset
 
 _FIELDS = {
     "Piece": {"piece": (1, "string"), "score": (2, "float"), "type": (3, "int32")},
     "TrainerSpec": {
         "input": (1, "string[]"),
         "model_type": (3, "int32"),
-        "num_threads": (16, "int32"),
         "byte_fallback": (35, "bool"),
     },
     "NormalizerSpec": {
@@ -36,10 +47,9 @@ _FIELDS = {
 }
 
 
-@cache
 def _model_class() -> type[Message]:
     kinds = descriptor_pb2.FieldDescriptorProto
-    file = descriptor_pb2.FileDescriptorProto(name="spm.proto", package="spm", syntax="proto2")
+    file = descriptor_pb2.FileDescriptorProto(name="spm.proto")
     for message_name, fields in _FIELDS.items():
         message = file.message_type.add(name=message_name)
         for name, (number, declared) in fields.items():
@@ -47,21 +57,52 @@ def _model_class() -> type[Message]:
             label = kinds.LABEL_OPTIONAL if kind == declared else kinds.LABEL_REPEATED
             field = message.field.add(name=name, number=number, label=label)
             if kind in _FIELDS:
-                field.type, field.type_name = kinds.TYPE_MESSAGE, f".spm.{kind}"
+                field.type, field.type_name = kinds.TYPE_MESSAGE, kind
             else:
                 field.type = getattr(kinds, f"TYPE_{kind.upper()}")
             if message_name == "NormalizerSpec" and kind == "bool":
                 field.default_value = "true"
             elif name == "type":
                 field.default_value = str(NORMAL)
-    pool = descriptor_pool.DescriptorPool()
-    pool.Add(file)
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName("spm.Model"))
+    return message_factory.GetMessages([file])["Model"]
 
 
-def parse_model(content: bytes) -> Message:
-    """Return the model as a protobuf message; `SerializeToString` turns it back into bytes."""
-    return _model_class().FromString(content)
+# It takes a file's bytes, and the message's `SerializeToString` gives them back.
+parse_model = _model_class().FromString
+
+
+def merges_of(model: Message) -> list[tuple[str, str]]:
+    """SentencePiece keeps no merges: it joins any two neighbours that spell a piece, best first."""
+    scores = {piece.piece: piece.score for piece in model.pieces if piece.type == NORMAL}
+    return [
+        (piece[:place], piece[place:])
+        for piece in sorted(scores, key=lambda piece: -scores[piece])
+        for place in range(1, len(piece))
+        if piece[:place] in scores and piece[place:] in scores
+    ]
+
+
+def normalize_for_table(form: Form, texts: list[str]) -> list[str]:
+    """Return the texts, in a normal form wherever a .model file's table might not get there.
+
+    Python's NFC adds half to the time that Bengali takes to encode, and few texts need it.
+    """
+    needs_python = _beyond_table().search
+    return [in_form(form, text) if form != "NFC" or needs_python(text) else text for text in texts]
+
+
+@cache
+def _beyond_table() -> re.Pattern[str]:
+    """A table of replacements falls short where a mark follows another, or one inside a letter."""
+    characters = list(map(chr, range(0x80, 0x10000)))
+    marks = "".join(filter(unicodedata.combining, characters))
+    composed = "".join(c for c in characters if not unicodedata.is_normalized("NFD", c))
+    # The seven marks that NFC respells, and all rare characters, which are slow to tell apart.
+    always = "\u0340\u0341\u0343\u0344\u0f73\u0f75\u0f81\U00010000-\U0010ffff"
+    return re.compile(f"[{marks}{always}](?:(?<=[{always}])|(?<=[{marks}{composed}].))")
+
+
+# A tokenizer.json holds our text pipeline as steps.
 
 
 def normalizer_for(rules: TextRules) -> normalizers.Sequence | None:
@@ -86,3 +127,31 @@ def decoding_steps(rules: TextRules | None) -> list[decoders.Decoder]:
     if rules and rules.escapes:
         steps += [decoders.Replace(escape, c) for c, escape in reversed(ESCAPES.items())]
     return steps
+
+
+# Beside a tokenizer.json, transformers keeps the tokens' roles, a chat template and some limits.
+
+Settings = dict[str, Any]
+_KEPT = [
+    *(f"{role}_token" for role in ("unk", "bos", "eos", "pad", "sep", "cls", "mask")),
+    *("chat_template", "model_max_length", "model_input_names", "padding_side", "truncation_side"),
+    *("split_special_tokens", "clean_up_tokenization_spaces", "add_prefix_space"),
+    *("language", "task", "predict_timestamps", "processor_class"),  # Whisper's
+]
+
+
+def settings_of(fast: Any) -> Settings:
+    """Return the settings of one of transformers' tokenizers."""
+    given = {name: getattr(fast, name, None) for name in _KEPT}
+    return kept_settings({name: value for name, value in given.items() if value is not None})
+
+
+def kept_settings(given: Settings) -> Settings:
+    """Return the settings that an export passes on, in the form that its file holds them."""
+    kept = {name: value for name, value in given.items() if name in _KEPT}
+    for name, value in kept.items():
+        if name == "chat_template" and isinstance(value, dict):  # several, by name
+            kept[name] = [{"name": key, "template": text} for key, text in value.items()]
+        elif isinstance(value, dict):  # a token, with options
+            kept[name] = value["content"]
+    return kept

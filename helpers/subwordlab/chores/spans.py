@@ -1,46 +1,47 @@
-"""Put token spans where they belong in the text as given."""
+"""Where tokens lie in a text. Each library's own answer needs some mending."""
 
 import unicodedata
-from functools import partial
+from itertools import accumulate, groupby
+from typing import TYPE_CHECKING
 
-from subwordlab.pipeline import Form, in_form
+from subwordlab.pipeline import SPACE, Form, in_form
+
+if TYPE_CHECKING:
+    from subwordlab.tokenizer import Tokenizer
 
 Span = tuple[int, int]
 
 
-def _origins(text: str, form: Form) -> list[Span]:
-    """For each character of the normal form, return the stretch of `text` that it came from."""
-    normalize = partial(in_form, form)
-    origins: list[Span] = []
-    start = 0
-    for end in range(1, len(text) + 1):
-        following = text[end : end + 1]
-        if following and unicodedata.combining(unicodedata.normalize("NFKD", following)[0]):
-            continue
-        part = text[start:end]
-        normal = normalize(part)
-        if normalize(normal[-1] + following) != normal[-1] + normalize(following):
-            continue  # the next character composes with this one, as Hangul jamo do
-        if normal == part:
-            origins += [(i, i + 1) for i in range(start, end)]
-        else:
-            origins += [(start, end)] * len(normal)
-        start = end
-    return origins
+def from_sentencepiece(tok: "Tokenizer", ids: list[int], spans: list[Span]) -> list[Span]:
+    """The library gives a character's span to its last token. Give it to the others too."""
+    for i in reversed(range(len(ids) - 1)):
+        start, end = spans[i]
+        if start == end and (i > 0 or tok.vocab[ids[i]] != SPACE):
+            spans[i] = (start, max(start, spans[i + 1][1]))
+    return spans
 
 
-def into_original(spans: list[Span], text: str, form: Form) -> list[Span]:
-    """Turn spans into the normal form of `text` into spans into `text` itself."""
-    if in_form(form, text) == text:
-        return spans
-    origins = [*_origins(text, form), (len(text), len(text))]
-    return [
-        (origins[start][0], origins[end - 1][1] if end > start else origins[start][0])
-        for start, end in spans
-    ]
+def from_huggingface(tok: "Tokenizer", ids: list[int], spans: list[Span], text: str) -> list[Span]:
+    """Mend the spans of dropped characters' neighbours, of the added space, and of byte tokens."""
+    pieces = [tok.vocab[i] for i in ids]
+    if tok.algorithm == "bpe" and not (tok.native.model.unk_token or tok.byte_level):
+        # This BPE drops a character that it lacks, and after that the library's spans lag behind.
+        bare = [p.removeprefix(tok.word_prefix).removesuffix(tok.word_suffix) or p for p in pieces]
+        spans = _search([piece.replace(SPACE, "") for piece in bare], spans, text)
+    if tok.rules and pieces[:1] == [SPACE]:
+        spans[0] = (0, 0)  # the added space is no part of the text
+    # Unigram gives all the bytes of a run of unknown characters the span of the whole run.
+    for span, group in groupby(range(len(ids)), lambda i: ids[i] in tok.byte_ids and spans[i]):
+        if span:
+            run, (start, end) = list(group), span
+            # Count the characters: bytes from <0x80> to <0xBF> continue one, and others begin one.
+            counts = list(accumulate(pieces[i][3] not in "89AB" for i in run))
+            if counts[-1] == end - start:
+                spans[run[0] : run[-1] + 1] = [(start + n - 1, start + n) for n in counts]
+    return spans
 
 
-def spelt_at(pieces: list[str], spans: list[Span], text: str) -> list[Span]:
+def _search(pieces: list[str], spans: list[Span], text: str) -> list[Span]:
     """Find the pieces' letters in the text, in order. If it lacks one, return `spans` as given."""
     found, end = [], 0
     for piece, span in zip(pieces, spans, strict=True):
@@ -55,3 +56,34 @@ def spelt_at(pieces: list[str], spans: list[Span], text: str) -> list[Span]:
             found.append((places[1], places[-1] + 1))
         end = found[-1][1]
     return found
+
+
+def into_original(spans: list[Span], text: str, form: Form) -> list[Span]:
+    """Turn spans into the normal form of `text` into spans into `text` itself."""
+    if in_form(form, text) == text:
+        return spans
+    origins = [*_origins(text, form), (len(text), len(text))]
+    return [
+        (origins[start][0], origins[end - 1][1] if end > start else origins[start][0])
+        for start, end in spans
+    ]
+
+
+def _origins(text: str, form: Form) -> list[Span]:
+    """For each character of the normal form, return the stretch of `text` that it came from."""
+    origins: list[Span] = []
+    start = 0
+    for end in range(1, len(text) + 1):
+        following = text[end : end + 1]
+        if following and unicodedata.combining(unicodedata.normalize("NFKD", following)[0]):
+            continue
+        part = text[start:end]
+        normal = in_form(form, part)
+        if in_form(form, normal + following) != normal + in_form(form, following):
+            continue  # the next character composes with this one, as Hangul jamo do
+        if normal == part:
+            origins += [(i, i + 1) for i in range(start, end)]
+        else:
+            origins += [(start, end)] * len(normal)
+        start = end
+    return origins
