@@ -148,7 +148,7 @@ class Trial:
         reference = exercise.reference or partial(exercise.observe, exercise.solution)
         self.expected = [observed(reference, call, arguments, 0).value for arguments in self.cases]
         self.turns, self.limits, self.at = [], [float("inf")] * len(self.cases), 0
-        assert self.verdict(printed(swl.solution, exercise.name)).status == "passed"
+        assert self.passes(printed(swl.solution, exercise.name))
         self.limits = [5 * turns + 20_000 for turns in self.turns]
 
     def _turn(self):
@@ -163,7 +163,7 @@ class Trial:
             self.turns.append(0)
             yield arguments
 
-    def verdict(self, source, *, remarks=False):
+    def _answer(self, source):
         tree = ast.parse(source)
         for node in ast.walk(tree):
             if isinstance(node, ast.While | ast.For):
@@ -173,14 +173,26 @@ class Trial:
         try:
             exec(ast.unparse(tree), namespace)
         except Exception:
-            return judge(self.exercise, asking(lambda *_: 1 / 0))
+            return lambda *_: 1 / 0
+        return namespace[self.exercise.solution.__name__]
+
+    def passes(self, source):
+        """Decide as the judge does, without its search for a remark, which takes longer."""
+        answer, exercise = self._answer(source), self.exercise
+        for arguments, expected in zip(self._cases(), self.expected, strict=True):
+            outcome = observed(answer, exercise.observe, arguments, exercise.seconds)
+            try:
+                if outcome.error or not exercise.same(outcome.value, copy.copy(expected)):
+                    return False
+            except Exception:  # a result of another shape
+                return False
+        return True
+
+    def verdict(self, source):
         exercise = dataclasses.replace(
-            self.exercise,
-            cases=self._cases,
-            reference=lambda *_: copy.copy(self.expected[self.at]),
-            mistakes=self.exercise.mistakes if remarks else [],
+            self.exercise, cases=self._cases, reference=lambda *_: copy.copy(self.expected[self.at])
         )
-        return judge(exercise, asking(namespace[exercise.solution.__name__]))
+        return judge(exercise, asking(self._answer(source)))
 
 
 def harmless(lab):
@@ -197,7 +209,7 @@ if __name__ == "__main__":
             print(f"\n{exercise.name}")
             for name, source in mutants_of(exercise).items():
                 start = time.process_time()
-                verdict = trial.verdict(source, remarks=True)
+                verdict = trial.verdict(source)
                 if verdict.status == "passed":
                     fate = "harmless" if name in known else "PASSES"
                 else:

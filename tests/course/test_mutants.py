@@ -22,7 +22,7 @@ def test_only_harmless_mutants_pass(lab, exercise):
     if os.environ.get("SUBWORDLAB_TEST_ALL") != "1":
         names = random.Random(exercise.name).sample(names, min(SAMPLE, len(names)))
     trial = Trial(exercise)
-    passing = {name for name in names if trial.verdict(mutants[name]).status == "passed"}
+    passing = {name for name in names if trial.passes(mutants[name])}
     assert passing == known.keys() & names
 
 
