@@ -258,7 +258,7 @@ def test_a_misspelt_option_is_not_passed_over(abc):
     [
         ({"keep": ["lable"]}, "no column 'lable'.*'label'"),
         ({"target_column": "text"}, "both the source and the target"),
-        ({"where": {"label": "neg"}}, "No row"),
+        ({"where": {"label": "neg"}}, "not chosen by where"),
     ],
 )
 def test_a_bad_column_is_named(abc, options, message):

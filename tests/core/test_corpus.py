@@ -52,7 +52,7 @@ def test_an_open_file_and_a_list_of_words():
         (pd.DataFrame({"text": []}), "no text"),
         (None, "Cannot read a corpus"),
         (b"bytes", "Cannot read a corpus"),
-        (["a b", object()], "row 2, holds a object"),
+        (["a b", object()], "not text.*<object"),
         ({"en": "a"}, "lists of one length"),
         (DatasetDict(train=Dataset.from_dict(TABLE)), r"corpus\['train'\]"),
     ],

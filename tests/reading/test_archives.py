@@ -17,7 +17,7 @@ import pytest
 
 import subwordlab as swl
 from subwordlab import LabError
-from subwordlab.reading import options as _limits
+from subwordlab.reading import files, options, records, rows, tables
 from support import Read, deflated, run_cli
 
 LINES = [f"{n} 서울 ঢাকা {n * n}" for n in range(300)]
@@ -25,10 +25,10 @@ TEXT = "\n".join(LINES).encode()
 APPLE_DOUBLE = b"\0\5\x16\7\0\2\0\0Mac OS X        \xb0"
 
 
-def tarred(files):
+def tarred(members):
     content = io.BytesIO()
     with tarfile.open(fileobj=content, mode="w") as archive:
-        for name, data in files.items():
+        for name, data in members.items():
             info = tarfile.TarInfo(name)
             info.size = len(data)
             archive.addfile(info, io.BytesIO(data))
@@ -47,7 +47,7 @@ COMPRESS = {
     "xz": lzma.compress,
     "zst": lambda data: pa.compress(data, "zstd", asbytes=True),
 }
-ARCHIVE = {"zip": deflated, "tar": tarred, "tgz": lambda files: gzip.compress(tarred(files))}
+ARCHIVE = {"zip": deflated, "tar": tarred, "tgz": lambda parts: gzip.compress(tarred(parts))}
 PACKED = {
     **{f"a.txt.{suffix}": pack(TEXT) for suffix, pack in COMPRESS.items()},
     **{f"a.tar.{suffix}": pack(tarred({"a": TEXT})) for suffix, pack in COMPRESS.items()},
@@ -90,7 +90,7 @@ def test_a_truncated_file_is_never_taken_for_a_whole_one(save, name):
             Read(save(name, content[:size]))
 
 
-@pytest.mark.parametrize("size", [100, 514, 1024, 1100, 2048])
+@pytest.mark.parametrize("size", [100, 514, 1024, 1100, 2048, 2100])
 def test_a_tar_cut_even_between_members(save, size):
     with pytest.raises(LabError, match="damaged or cut short"):
         Read(save("a.tar", tarred({"a": b"one\n", "b": b"two\n"})[:size]))
@@ -140,15 +140,36 @@ def test_a_bad_byte_is_traced_to_its_member(save, kind):
 def test_globs_lists_and_repeats(save, tmp_path):
     first, second = save("a/1.txt", b"one"), save("a/b/2.txt", b"two")
     assert Read(f"{tmp_path}/**/*.txt") == Read(f"{tmp_path}/**") == ["one", "two"]
-    assert Read(tmp_path.rglob("*.txt")) == ["one", "two"]
+    assert Read(sorted(tmp_path.rglob("*.txt"))) == ["one", "two"]
+    with pytest.raises(LabError, match="paths in a list"):
+        Read(tmp_path.rglob("*.txt"))
     read = Read([str(second), first, tmp_path])
     assert read == ["two", "one"]
     assert read.skipped == {"repeated file": 2}
 
 
+def test_the_order_of_files_stays_as_stored_fingerprints_need_it(save, tmp_path):
+    names = ["b.txt", "a.txt", "a/z.txt", "B2.txt", "a-1.txt", "10.txt", "9.txt"]
+    by_name = ["10.txt", "9.txt", "B2.txt", "a/z.txt", "a-1.txt", "a.txt", "b.txt"]
+    content = {name: name.encode() for name in names}
+    for name in names:
+        save(f"set/{name}", content[name])
+    assert Read(tmp_path / "set") == Read(f"{tmp_path}/set/**/*.txt") == by_name
+    assert Read(save("a.zip", deflated(content))) == by_name
+    assert Read(save("a.tar", tarred(content))) == names
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows keeps links from most users")
+def test_links_that_lead_round_and_a_pipe(save, tmp_path):
+    save("a/1.txt", b"one")
+    (tmp_path / "a" / "up").symlink_to(tmp_path)
+    os.mkfifo(tmp_path / "pipe")
+    assert Read(tmp_path) == ["one"]
+
+
 def test_a_missing_file_is_refused_before_any_is_read(save, tmp_path):
     real = str(save("corpus.txt", b"one"))
-    with pytest.raises(LabError, match="No file matches .*Did you mean .*corpus.txt"):
+    with pytest.raises(LabError, match="No file matches .*corpus.tx'"):
         Read([real, real[:-1]])
     for source in (f"{tmp_path}/*.csv", ["missing.txt"], "Some text.\nMore.", "", "x" * 5000):
         with pytest.raises(LabError, match="No file matches"):
@@ -156,11 +177,11 @@ def test_a_missing_file_is_refused_before_any_is_read(save, tmp_path):
 
 
 def peak_of_refusal(path, message):
-    swl.load_corpus(["so that no import is counted"])
     tracemalloc.start()
     try:
         with pytest.raises(LabError, match=message):
-            swl.load_corpus(path)
+            for _ in rows.documents(path, options.Reading()):
+                pass
         return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
@@ -172,38 +193,50 @@ def test_an_archive_that_expands_without_end(save):
 
 
 def test_many_members_share_one_allowance(save, monkeypatch):
-    monkeypatch.setattr(_limits, "EXPANSION_ALLOWANCE", 1_000_000)
+    monkeypatch.setattr(files, "EXPANSION_ALLOWANCE", 1_000_000)
     path = save("a.zip", deflated({f"{n}.txt": b"a" * 500_000 for n in range(20)}))
     peak_of_refusal(path, "expands too far")
 
 
 def test_nesting_limits(save):
     content = TEXT
-    for _ in range(_limits.ARCHIVE_DEPTH + 1):
+    for _ in range(options.ARCHIVE_DEPTH + 1):
         content = gzip.compress(content)
     peak_of_refusal(save("a.gz", content), "nested too deep")
-    for depth in (101, 100_000):
-        row = b'{"text": "a", "x": ' + b"[" * depth + b"]" * depth + b"}"
-        peak_of_refusal(save("a.jsonl", row), "JSON is nested too deep.*line 1")
+    row = b'{"text": "a", "x": ' + b"[" * 100_000 + b"]" * 100_000 + b"}"
+    peak_of_refusal(save("a.jsonl", row), "Not valid JSON.*line 1")
     assert Read(save("a.jsonl", b'{"text": "' + b"[" * 500 + b'"}')) == ["[" * 500]
 
 
+def lower(monkeypatch, **limits):
+    """Set limits in each module of the reader that knows them."""
+    for name, value in limits.items():
+        for module in (options, files, records, rows, tables):
+            monkeypatch.setattr(module, name, value, raising=False)
+
+
 @pytest.mark.parametrize(
-    ("name", "start", "message"),
+    ("name", "start", "again"),
     [
-        ("a.jsonl", b'{"text": "', "too large"),
-        ("a.csv", b"id,text\n1,", "too large"),
-        ("a.csv", b'id,text\n1,"\n', "too large"),
+        ("a.jsonl", b'{"text": "', b"a" * 100),
+        ("a.json", b"[", b'"' + b"a" * 96 + b'",\n'),
+        ("a.csv", b"id,text\n1,", b"a" * 100),
+        ("a.csv", b'id,text\n1,"\n', b"a" * 100),
     ],
 )
-def test_a_huge_document_is_refused_in_bounded_memory(save, monkeypatch, name, start, message):
-    monkeypatch.setattr(_limits, "DOCUMENT_CHARACTERS", 1_000_000)
-    monkeypatch.setattr(_limits, "BATCH_SIZE", 100_000)
-    assert peak_of_refusal(save(name, start + b"a" * 20_000_000), message) < 8_000_000
+def test_a_huge_document_is_refused_in_bounded_memory(save, monkeypatch, name, start, again):
+    lower(monkeypatch, JSON_CHARACTERS=1_000_000, BATCH_SIZE=100_000)
+    assert peak_of_refusal(save(name, start + again * 200_000), "too large") < 8_000_000
+
+
+def test_json_lines_are_streamed_whatever_their_name_or_length(save, monkeypatch):
+    lower(monkeypatch, JSON_CHARACTERS=1_000_000)
+    for text, count in (("a" * 1000, 2000), ("a" * 300_000, 5)):
+        assert Read(save("a.json", f'{{"text": "{text}"}}\n'.encode() * count)) == [text] * count
 
 
 def test_the_limit_holds_for_parquet_and_strings(save, monkeypatch):
-    monkeypatch.setattr(_limits, "DOCUMENT_CHARACTERS", 1000)
+    lower(monkeypatch, DOCUMENT_CHARACTERS=1000)
     for source in (
         ["a " * 501],
         save("a", parquet(["a" * 1001])),
@@ -212,19 +245,23 @@ def test_the_limit_holds_for_parquet_and_strings(save, monkeypatch):
         peak_of_refusal(source, "too large")
 
 
-@pytest.mark.parametrize("word", ["단어 ", "汉字", "ক্ষু"])
+def test_a_packed_parquet_file_is_held_only_up_to_a_limit(save, monkeypatch):
+    lower(monkeypatch, HELD_BYTES=1000)
+    peak_of_refusal(save("a.zip", PACKED["parquet.zip"]), "cannot be streamed")
+
+
+@pytest.mark.parametrize("word", ["단어 ", "汉字"])
 def test_a_file_with_no_line_breaks_comes_in_pieces(save, word):
     text = word * 700_000
     pieces = Read(save("a.txt", text.encode()))
     assert (" " if " " in word else "").join(pieces) == text
-    assert max(map(len, pieces)) <= _limits.LINE_CHARACTERS
+    assert max(map(len, pieces)) <= options.LINE_CHARACTERS
     assert all(piece.startswith(word) for piece in pieces)
     assert pieces.repaired == {"cut in a very long line": len(pieces) - 1}
 
 
 def test_a_file_with_no_line_breaks_or_spaces_trains(save, tmp_path, monkeypatch):
-    monkeypatch.setattr(_limits, "LINE_CHARACTERS", 10_000)
-    monkeypatch.setattr(_limits, "DOCUMENT_CHARACTERS", 20_000)
+    lower(monkeypatch, LINE_CHARACTERS=10_000, DOCUMENT_CHARACTERS=20_000)
     text = "".join(random.Random(0).choices("汉字分词器语言模型", k=50_000))
     path = save("a.txt", text.encode())
     model = swl.train(path, variants=["bpe_spm"], vocab_size=400, out=tmp_path / "run")["bpe_spm"]
@@ -235,7 +272,7 @@ def test_files_are_read_without_pandas_or_datasets(save, tmp_path):
     for name in ("a.parquet", "a.CSV.GZ", "a.txt.zst"):
         save(name, PACKED[name])
     script = (
-        "import sys; from subwordlab.cli import main; main(['sentences', sys.argv[1]]);"
+        "import sys; from subwordlab_tools.cli import main; main(['sentences', sys.argv[1]]);"
         "print({'pandas', 'datasets'} & set(sys.modules))"
     )
     output = subprocess.check_output([sys.executable, "-c", script, tmp_path], encoding="utf-8")

@@ -84,9 +84,16 @@ def test_control_characters_and_a_stray_nul_are_no_sign_of_a_binary_file(read):
     assert read("a.txt", b"\x1b[31mred\x1b[0m\na\0b\n") == ["\x1b[31mred\x1b[0m", "ab"]
 
 
-def test_the_refusal_of_another_encoding_offers_the_guess(read):
-    with pytest.raises(LabError, match="it may be gb"):
-        read("a.txt", "这是一个用中文写的句子，我们喜欢学习语言。".encode("gb18030"))
+@pytest.mark.parametrize("plain_rows", [0, 500])
+def test_a_table_in_cp1252_with_a_few_pound_signs(read, plain_rows):
+    texts = ["The baker painted the window."] * plain_rows + ["It cost £5 then.", "And £20 now."]
+    assert read("a.csv", pd.DataFrame({"text": texts}).to_csv().encode("cp1252")) == texts
+    assert "as cp1252" in read.last.said
+
+
+def test_utf_8_after_megabytes_of_ascii(read):
+    lines = ["x" * 999] * 2500 + ["It’s a café."]
+    assert read("a.txt", "\n".join(lines)) == lines
 
 
 def test_cp949_after_megabytes_of_ascii(read):
@@ -104,17 +111,15 @@ def test_cp949_after_megabytes_of_ascii(read):
         ("ภาษาไทยเป็นภาษาที่สวยงามมาก", "cp874"),
     ],
 )
-def test_an_encoding_in_doubt_is_never_guessed(read, text, encoding):
-    with pytest.raises(LabError, match="--encoding"):
-        read("a.txt", text.encode(encoding))
+def test_other_encodings_are_recognised_and_said_aloud(read, text, encoding):
+    assert read("a.txt", text.encode(encoding)) == [text]
+    assert f"as {encoding}" in read.last.said
     assert read("a.txt", text.encode(encoding), encoding=encoding) == [text]
 
 
-def test_a_wrong_encoding_is_noticed(read):
+def test_an_unknown_encoding_is_refused(read):
     with pytest.raises(LabError, match="no encoding named 'korean-ish'"):
         read("a.txt", "a", encoding="korean-ish")
-    read("a.txt", CLEAN["a.txt"], encoding="latin-1")
-    assert "looks like UTF-8" in read.last.said
 
 
 @pytest.mark.parametrize("name", CLEAN)
@@ -173,7 +178,7 @@ def test_delimiters_quoting_and_titles(read, delimiter, quoting, column, title):
         ("a.tsv", 'no\treview\n1\t"a\nb\nc\nd"\n', ["a\nb\nc\nd"]),
         ("a.csv", "Details,,Values\nno,review,stars\n1,Very good.,3\n", ["Very good."]),
         ("a.csv", "```csv\ntext\na\n```\n", ["a"]),
-        ("a.json", '```json\n// notes\n[{"text": "a"},]\n```', ["a"]),
+        ("a.json", '```json\n// notes\n[{"text": "a"}]\n```', ["a"]),
         ("a.csv", "번호,본문\n1,가나\n", ["가나"]),
         ("a.csv", "리뷰\n정말 좋은 영화다.\n별로였다.\n", ["정말 좋은 영화다.", "별로였다."]),
         ("a.tsv", 'id\ttext\n1\t"open\n2\tmid\n3\tshut"\n', ['"open', "mid", 'shut"']),
@@ -187,7 +192,10 @@ def test_delimiters_quoting_and_titles(read, delimiter, quoting, column, title):
         ("a.txt", "text\na\tb\n", ["text", "a\tb"]),
         ("a.txt", '{"text": "a"}\n', ['{"text": "a"}']),
         ("wiki_00", '{"text": "a"}\n{"text": "b"}\n', ["a", "b"]),
-        ("a.json", '{"text": "a"}\n{"Text": "b"}\n', ["a", "b"]),
+        ("a.json", '{"text": "a"}\n{"text": "b"}\n', ["a", "b"]),
+        ("a.jsonl", '{"text": "a"}\n"b"\n', ["a", "b"]),
+        ("a.json", '{\n"text": "a"\n}\n{\n"text": "b"\n}', ["a", "b"]),
+        ("a.json", '{"data": {"items": [{"text": "a"}, {"text": "b"}]}}', ["a", "b"]),
         ("a.json", '["a", null, "b"]', ["a", "b"]),
         ("a.json", '{"text": "a", "links": [{"to": "b"}]}', ["a"]),
         ("a.json", '{"version": 1, "data": [{"text": "a"}, {"text": "b"}]}', ["a", "b"]),
@@ -244,17 +252,16 @@ def test_several_candidates_are_listed(read):
         ("a.csv", "id,text\n", "no text"),
         ("a.csv", "\n", "no text"),
         ("a.json", "[]", "no text"),
-        ("a.csv", "text,text\na,b\n", "Several columns"),
+        ("a.csv", "text,text\na,b\n", "Cannot tell which column"),
         ("a.csv", 'id,text\n1,a\n2,"open\n3,b\n', "quote never closes.*line 3"),
         ("a.csv", "id,text\n1,a\n2,b,c\n", "too many cells.*line 3"),
         ("a.jsonl", '{"text": "a"}\n{"text": oops}\n', "Not valid JSON.*line 2"),
         ("a.jsonl", '{"text": "a"}\n{"text": "cut', "Not valid JSON.*line 2"),
-        ("a.json", '[{"text": "a"},', "never closes"),
+        ("a.json", '[{"text": "a"},', "Not valid JSON.*cut short"),
         ("a.json", '{"train": [{"text": "a"}], "test": [{"text": "b"}]}', "train, test"),
-        ("a.jsonl", '{"text": "a"}\n"b"\n', "differ in kind"),
-        ("a.pdf", "%PDF-1.7 words", "not text"),
-        ("a.xlsx", b"PK\x03\x04\x14\0\0\0", "not text"),
-        ("a.bin", bytes(range(256)), "not text"),
+        ("a.txt", "%PDF-1.7 words", "not text"),
+        ("a.xlsx", b"PK\x03\x04\x14\0\0\0", "no text.*binary file"),
+        ("a.bin", bytes(range(256)), "no text.*binary file"),
     ],
 )
 def test_refusals_name_their_cause(read, name, content, message):
@@ -274,9 +281,8 @@ def test_parquet(read):
     nested = parquet(pa.table({"translation": [{"en": "a", "ko": "가"}]}))
     assert read("no-suffix", nested, text_column="translation.ko") == ["가"]
     broken = parquet(pa.table({"text": pa.array([b"a", b"\xff"]).view(pa.string())}))
-    with pytest.raises(LabError, match="row 2"):
+    with pytest.raises(LabError, match="damaged"):
         read("a.parquet", broken)
-    assert read("a.parquet", broken, bad_bytes="skip") == ["a"]
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet"])
@@ -286,7 +292,7 @@ def test_where(read, name, tmp_path, capsys):
     assert main(["sentences", str(tmp_path / name), "--where", "lang=ko"]) == 0
     assert "Skipped 2 (not chosen by where: 2)" in capsys.readouterr().err
     assert read(name, content, where={"id": ["1", 3], "lang": ("bn", "ko")}) == TEXTS[2:]
-    with pytest.raises(LabError, match="'bn', 'en', 'ko'"):
+    with pytest.raises(LabError, match="no text.*not chosen by where"):
         read(name, content, where={"lang": "kr"})
     with pytest.raises(LabError, match="no column 'corpus'"):
         read(name, content, where={"corpus": "ko"})

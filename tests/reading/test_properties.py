@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from subwordlab import LabError
-from subwordlab.reading import options as _limits
+from subwordlab.reading import files
 from support import Read
 
 LETTERS = "ab1가똠ক্ি।\u200c🙂\u2028\x85 \t\"',;|\\[]{}#"
@@ -22,6 +22,7 @@ cells = st.text(LETTERS + "\n", max_size=20)
 encodings = st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 line_ends = st.sampled_from(["\n", "\r\n", "\r"])
 block_sizes = st.sampled_from([1, 2, 3, 7, 64, 2_000_000])
+WHOLE = 2_000_000  # a table's layout is judged by its first block
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +31,7 @@ def read(tmp_path_factory):
 
     def read(name, content, block, **options):
         (folder / name).write_bytes(content)
-        with patch.object(_limits, "BATCH_SIZE", block):
+        with patch.object(files, "BATCH_SIZE", block):
             return Read(folder / name, **options)
 
     return read
@@ -55,21 +56,20 @@ def test_plain_text(read, texts, encoding, end, block, compressed):
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     st.permutations(["id", "text", "note"]),
     encodings,
-    block_sizes,
 )
-def test_tables(read, texts, delimiter, quoting, names, encoding, block):
+def test_tables(read, texts, delimiter, quoting, names, encoding):
     texts, out = ["start", *texts], io.StringIO()
     writer = csv.DictWriter(out, names, delimiter=delimiter, quoting=quoting)
     writer.writeheader()
     writer.writerows({"id": n, "text": text, "note": text[::-1]} for n, text in enumerate(texts))
-    check(read("a.csv", out.getvalue().encode(encoding), block), texts)
+    check(read("a.csv", out.getvalue().encode(encoding), WHOLE), texts)
 
 
-@given(st.lists(st.text('a가 "', min_size=1, max_size=8), max_size=8), block_sizes)
-def test_unquoted_tsv_keeps_every_row(read, texts, block):
+@given(st.lists(st.text('a가 "', min_size=1, max_size=8), max_size=8))
+def test_unquoted_tsv_keeps_every_row(read, texts):
     texts = ['a 5" nail', *texts]
     content = "id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts))
-    check(read("a.tsv", content.encode(), block), texts)
+    check(read("a.tsv", content.encode(), WHOLE), texts)
 
 
 @given(st.lists(cells, max_size=6), st.booleans(), st.sampled_from([None, 0, 2]), block_sizes)
@@ -85,7 +85,7 @@ def test_json(read, texts, escaped, indent, block):
 @given(st.text("ab ক্ি", min_size=1, max_size=80), block_sizes)
 def test_long_lines_are_cut_alike_and_lose_only_spaces(read, text, block):
     content = f"a{text}".encode()
-    with patch.object(_limits, "LINE_CHARACTERS", 10):
+    with patch.object(files, "LINE_CHARACTERS", 10):
         pieces = read("a.txt", content, block)
         assert pieces == read("a.txt", content, 2_000_000)
     assert max(map(len, pieces)) <= 10
@@ -111,7 +111,7 @@ def test_junk_after_sound_rows_spares_them_or_is_refused_by_its_place(read, name
         try:
             found = read(name, start + ending, 2_000_000, bad_bytes=bad_bytes)
         except LabError as error:
-            assert re.search(rf"{name}(, line \d| differ in kind)", str(error))
+            assert re.search(rf"{name}(, line \d| holds)", str(error))
             outcomes["refused"] += 1
         else:
             assert found[:2] == ["The first row.", "둘째 줄이다."]

@@ -23,6 +23,13 @@ KOREAN = ["가.", "안녕.", "나는 그를 알아요."]
 CREDITED = PAIRS.replace("\n", "\tShared by the people who wrote it, under a free licence\n")
 TITLES = ["정부가 내년 예산안을 국회에 제출했다", "서울에 올해 첫눈이 내렸다"]
 NEWS = f"title,press\n{TITLES[0]},연합뉴스\n{TITLES[1]},한겨레\n"
+OPINIONS = ["The baker painted the window.", "It came late, but it works.", "Never again."]
+FEEDBACK = pd.DataFrame({"Customer feedback": OPINIONS}).to_csv(index=False)
+LEIPZIG = "".join(f"{number}\t{text}\n" for number, text in enumerate(OPINIONS, 1))
+ALPACA = [
+    {"instruction": "Name a colour.", "input": "", "output": "Blue is the colour of the sky."},
+    {"instruction": "Translate this.", "input": "고양이", "output": "That word means a cat."},
+]
 TURNS = [{"role": "user", "content": "What is a token?"}, {"role": "bot", "content": "A piece."}]
 
 
@@ -44,6 +51,12 @@ def save(tmp_path_factory):
         ("a.csv", "sender,type,said\n" + CHAT, {}, MESSAGES),
         ("a.csv", "sender,type,said\n" + CHAT.replace("\n", "\n\n"), {}, MESSAGES),
         ("a.csv", CHAT, {}, MESSAGES),
+        (
+            "a.csv",
+            "text,ann,hi\nimage,bob,look at this\nimage,cy,and this\n",
+            {},
+            ["hi", "look at this", "and this"],
+        ),
         ("a.csv", "bob,text,see you soon\nann,text,on my way\n", {}, MESSAGES[1:]),
         ("a.csv", "phrase\nhello there\ntext\nso long\n", {}, ["hello there", "text", "so long"]),
         ("a.csv", "Source,the web\nYear,2024\n\nid,text\n1,a\n2,b\n", {}, ["a", "b"]),
@@ -72,6 +85,14 @@ def save(tmp_path_factory):
         ("a.csv", "\n".join(["후기", *COMMAS]), {"text_column": "후기"}, COMMAS),
         ("a.csv", "\n".join(COMMAS), {"header": False, "columns": ["text"]}, COMMAS),
         ("a.csv", "text\nIt rains.\n", {"header": False}, ["text", "It rains."]),
+        ("a.csv", FEEDBACK, {"header": True}, OPINIONS),
+        ("a.csv", FEEDBACK, {"text_column": "customer feedback"}, OPINIONS),
+        ("sentences.txt", LEIPZIG, {}, OPINIONS),
+        ("sentences.txt", LEIPZIG, {"text_column": 2}, OPINIONS),
+        ("sentences.txt", LEIPZIG, {"columns": "text"}, LEIPZIG.splitlines()),
+        ("a.txt", "id,text\n1,It rains.\n", {}, ["It rains."]),
+        ("a.txt", "id\t평\n17\t좋아요\n", {}, ["좋아요"]),
+        ("a.txt", "\tIt rains.\n\tIt snows.\n", {}, ["\tIt rains.", "\tIt snows."]),
         ("a.txt", "id\tdocument\tlabel\n17\t정말 재미있어요\t1\n", {}, ["정말 재미있어요"]),
         ("a.txt", "id\t평\n17\t정말 재미있어요\n", {"text_column": "평"}, ["정말 재미있어요"]),
     ],
@@ -88,7 +109,6 @@ def test_what_is_read(save, name, content, options, expected):
         ("a.tsv", PAIRS, {}, "'1', '2'.*--text-column"),
         ("a.tsv", CREDITED, {}, "'1', '2', '3'.*--text-column"),
         ("a.tsv", CREDITED.replace(".", ""), {"header": False}, "'1', '2', '3'"),
-        ("a.csv", "text,ann,hi\nimage,bob,look at this\nimage,cy,and this\n", {}, "--no-header"),
         ("a.csv", LABELLED, {}, "begins 'pos,배송.*--no-header"),
         ("a.csv", "\n".join(["후기", *COMMAS]), {}, "--header or --no-header"),
         ("a.csv", "No comma here.\nOne,two.\nThree,four.\n", {}, "--columns text"),
@@ -96,10 +116,11 @@ def test_what_is_read(save, name, content, options, expected):
         ("a.csv", "sender,type,said\n" + CHAT, {"text_column": "text"}, "no column 'text'"),
         ("a.csv", "id,body\n1,It rains.\n", {"columns": ["n", "text"]}, "--header"),
         ("a.csv", CHAT, {"columns": ["who", "text"]}, "2 names.*3 columns"),
-        ("a.csv", CHAT, {"columns": ["a", "A", "b"]}, "a name of its own"),
         ("a.csv", CHAT, {"text_column": "4"}, "no column '4'"),
         ("a.csv", CHAT, {"text_column": "0"}, "no column '0'"),
-        ("a.csv", CHAT, {"header": "no"}, "Give True, False"),
+        ("a.csv", FEEDBACK, {}, "begins 'Customer feedback'.*--header"),
+        ("a.txt", PAIRS, {}, "'1', '2'.*--text-column"),
+        ("a.json", json.dumps(ALPACA), {}, "'instruction', 'input', 'output'.*several"),
     ],
 )
 def test_a_doubt_is_refused_with_the_option_that_settles_it(save, name, content, options, message):
@@ -109,18 +130,27 @@ def test_a_doubt_is_refused_with_the_option_that_settles_it(save, name, content,
 
 def test_a_choice_is_said_with_its_first_value_and_a_plain_name_is_not(save):
     said = Read(save("a.csv", "sender,type,said\n" + CHAT)).said
-    assert "as its header: 'sender,type,said'" in said and "--no-header" in said
-    assert "column 'said', which begins 'look at this photo'" in said
-    assert "first row is 'ann,image,look at this photo'" in Read(save("a.csv", CHAT)).said
+    assert "has a header. It begins 'sender,type,said'" in said and "--no-header" in said
+    assert "column 'said': ['look at this photo']" in said
+    assert (
+        "has no header. It begins 'ann,image,look at this photo'" in Read(save("a.csv", CHAT)).said
+    )
     assert Read(save("a.csv", "sender,type,text\n" + CHAT)).said == ""
     assert Read(save("a.csv", "sender,type,said\n" + CHAT), text_column="said").said == ""
 
 
-@pytest.mark.parametrize("content", [PAIRS, "id\t평\n17\t좋아요\n", "id,text\n1,It rains.\n"])
-def test_a_text_file_that_looks_like_a_table_is_read_whole_with_a_note(save, content):
-    read = Read(save("a.txt", content))
-    assert read == content.splitlines()
-    assert "looks like a table" in read.said and "--text-column" in read.said
+@pytest.mark.parametrize("name", ["a.json", "a.csv", "a.parquet"])
+def test_several_text_columns_are_joined(save, name):
+    path, frame = save(name, json.dumps(ALPACA)), pd.DataFrame(ALPACA)
+    if name != "a.json":
+        (frame.to_csv if name == "a.csv" else frame.to_parquet)(path, index=False)
+    read = Read(path, text_column=["instruction", "Input", "output"])
+    assert read == [
+        "Name a colour.\nBlue is the colour of the sky.",
+        "Translate this.\n고양이\nThat word means a cat.",
+    ]
+    assert read.said == ""
+    assert Read(path, text_column=["output"]) == list(frame["output"])
 
 
 def test_prose_in_a_text_file_gets_no_note(save):
@@ -132,7 +162,7 @@ def test_prose_in_a_text_file_gets_no_note(save):
 @pytest.mark.parametrize("name", ["a.jsonl", "a.json", "a.parquet"])
 @pytest.mark.parametrize("options", [{}, {"text_column": "messages.content"}])
 def test_a_field_inside_a_list(save, name, options):
-    path = save(name, json.dumps({"source": "chat", "messages": TURNS}))
+    path = save(name, json.dumps([{"source": "chat", "messages": TURNS}]))
     if name == "a.parquet":
         pd.DataFrame({"source": ["chat"], "messages": [TURNS]}).to_parquet(path)
     assert "\n".join(Read(path, **options)) == "What is a token?\nA piece."
@@ -144,7 +174,8 @@ def test_a_field_whose_own_name_has_a_dot():
 
 def test_a_list_of_objects_beside_the_text_stays_as_it_is():
     row = {"summary": "The whole story, told at length.", "replies": [{"body": "Thank you."}]}
-    assert swl.load_corpus([row])[0] == {"text": row["summary"], "replies": row["replies"]}
+    read = swl.load_corpus([row], text_column="summary")[0]
+    assert (read["text"], read["replies"]) == (row["summary"], row["replies"])
 
 
 @pytest.mark.parametrize("words", [["--no-header"], ["--columns", "label,text"], ["columns=a,b"]])

@@ -152,12 +152,11 @@ def test_a_corpus_in_a_copy_leaves_out_the_labs_and_says_so(tmp_path, monkeypatc
     monkeypatch.chdir(copy(tmp_path / "copy"))
     assert main(["train", "."]) == 2
     said = capsys.readouterr().err
-    assert "To read one, name it" in said and "The corpus has no text" in said
+    assert "subwordlab's own file" in said and "The corpus has no text" in said
 
     own = nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell("My own words.")])
-    for name in ("mine.ipynb", "start.ipynb"):  # the second has a lab's name, and is no lab
-        nbformat.write(own, name)
+    nbformat.write(own, "mine.ipynb")
     read = Read(".", text_column="source")
-    assert read == ["My own words."] * 2
-    assert read.skipped["lab file"] == len(LABS) - 1
+    assert read == ["My own words."]
+    assert read.skipped["subwordlab's own file"] == len(LABS) + 1  # and the manual
     assert "BPE" in Read("04_bpe.ipynb")[0]

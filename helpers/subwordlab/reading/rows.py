@@ -1,180 +1,69 @@
-"""Choose the reader for each file."""
+"""The one way to read: Python, the command line and the labs all get their text here.
 
-import os
+`files` turns paths into text, `tables` and `records` turn that into columns, and `rows` chooses
+the wanted ones, mends what it can, and counts what it leaves out.
+"""
+
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, compress, islice
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import chain
 from numbers import Number
-from pathlib import PurePosixPath
 from typing import Any
+from unicodedata import normalize
 
 from subwordlab.chores.notes import LabError, note, warn
-from subwordlab.chores.workspace import shipped
 from subwordlab.reading.files import (
     BAD_BYTES,
     Corpus,
-    File,
     Member,
     Sources,
     as_sources,
     find_files,
+    guess_encoding,
+    is_text,
     members,
-    plain_table,
+    split_lines,
     text_blocks,
-    with_lf,
 )
-from subwordlab.reading.json_rows import json_table
 from subwordlab.reading.named import resolve
-from subwordlab.reading.objects import object_table
 from subwordlab.reading.options import (
     DOCUMENT_CHARACTERS,
-    NOT_CHOSEN,
+    JSON_CHARACTERS,
     Account,
     Columns,
     Reading,
     Table,
-    shown,
+    known_encoding,
     too_large,
 )
+from subwordlab.reading.records import arrow_table, as_dicts, json_table, object_table  # noqa: F401
 from subwordlab.reading.tables import (
-    Layout,
-    Verdict,
-    chosen_rows,
+    TABLE_SUFFIXES,
     delimited_table,
     find_column,
-    find_layout,
-    group_column,
-    text_column,
-    values_seen,
+    folded,
+    guess_text_column,
+    listed,
 )
 
-_JSON_ROW = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
-_START_CHARACTERS = 200_000
-_WIKIEXTRACTOR_TAG = re.compile(r'<doc id="[^\n]*>$|</doc>$', re.MULTILINE)
-# Formats that are read as plain text, though much of them is no prose.
-_LOOKALIKES = {
-    "CoNLL-U": re.compile(r"(#.*\n)*1(-\d+)?(\t[^\t\n]+){9}\n"),
-    "HTML or XML": re.compile(r"\s*<(\?xml|!doctype|html|mediawiki)\b", re.I),
-    "subtitles": re.compile(r"WEBVTT|\d+\n[\d:,]+ --> "),
-}
-
-
-def file_tables(file: File, reading: Reading) -> Iterator[Table]:
-    """Yield a table for the file, or for each file in the archive. Read each before the next."""
-    for member in members(file, reading.account):
-        if not member.named and _is_dataset_bookkeeping(member):
-            reading.account.skip("hidden or metadata file")
-        elif not member.named and _is_lab(member):
-            reading.account.skip("lab file")
-            reading.say(
-                "lab",
-                f"Skipping {member.label} and any other lab of this course. To read one, name it.",
-            )
-        elif member.signature in ("parquet", "arrow") or member.suffix in (".parquet", ".pq"):
-            from subwordlab.reading.objects import arrow_file_table, parquet_table
-
-            yield arrow_file_table(member) if member.signature == "arrow" else parquet_table(member)
-        elif not member.stream.head:
-            reading.account.skip("empty file")
-        elif blocks := text_blocks(member, reading):
-            is_code = file.among_code and reading.whole_files and reading.text_column is None
-            yield (_code_table if is_code else _text_table)(member, blocks, reading)
-        elif member.named or member.suffix in (".txt", ".csv", ".tsv", ".json", ".jsonl"):
-            raise LabError(
-                f"A file is not text: {member.label}. Save it as plain text, CSV, JSON Lines or "
-                "parquet. If it is text in UTF-16 or UTF-32, say so with --encoding."
-            )
-        else:
-            reading.account.skip("binary file")
-            reading.say(f"binary {member.suffix}", f"Skipping {member.label}: it is not text.")
-
-
-def _is_dataset_bookkeeping(member: Member) -> bool:
-    """Say whether `datasets` keeps this file beside the rows that it saves."""
-    name = PurePosixPath(member.name).name
-    is_state = name == "state.json" and b'"_data_files"' in member.stream.head
-    return is_state or bool(re.fullmatch(r"dataset_(info|dict)\.json|cache-\w+\.arrow", name))
-
-
-def _is_lab(member: Member) -> bool:
-    """Say whether this is one of the course's notebooks, which lie where students keep corpora."""
-    if member.suffix != ".ipynb" or b"subwordlab" not in member.stream.head:
-        return False
-    return PurePosixPath(member.name).name in {path.name for path in shipped("labs").iterdir()}
-
-
-def _code_table(member: Member, blocks: Iterator[str], reading: Reading) -> Table:
-    """Beside source code, a package.json is more of it, and no table of documents."""
-    if member.suffix in (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".tab"):
-        reading.say(
-            "code",
-            f"Reading {member.label} and its like as text, since they lie among source code. "
-            "To read one as a table, name it before its folder.",
-        )
-    return plain_table(member.label, blocks, reading, is_code=True)
-
-
-def _text_table(member: Member, rest: Iterator[str], reading: Reading) -> Table:
-    start = ""
-    while len(start) < _START_CHARACTERS and (block := next(rest, "")):
-        start += block
-    raw, label, suffix = chain([start], rest), member.label, member.suffix
-    blocks, start = with_lf(raw), "".join(with_lf([start]))
-    if suffix in (".json", ".jsonl", ".ndjson"):
-        return json_table(label, blocks, reading, lines=suffix != ".json")
-    lines = start[:_START_CHARACTERS].split("\n")
-    if suffix in (".csv", ".tsv", ".tab"):
-        layout = find_layout(lines, reading, "," if suffix == ".csv" else "\t")
-        return delimited_table(label, lines, blocks, layout, reading)
-    if suffix not in (".txt", ".md") and _JSON_ROW.match(start):
-        reading.say("json", f"Reading {label} as JSON. Name it .txt to read it as plain text.")
-        return json_table(label, blocks, reading, lines=False)
-    if _WIKIEXTRACTOR_TAG.match(start):
-        return plain_table(label, blocks, reading, markup=_WIKIEXTRACTOR_TAG)
-    if kind := next((kind for kind, sign in _LOOKALIKES.items() if sign.match(start)), None):
-        reading.say(kind, f"{label} looks like {kind}. All of it is read as text, markup too.")
-    elif table := _table_in_text(label, lines, reading):
-        return delimited_table(label, lines, blocks, table, reading)
-    return plain_table(label, raw, reading)
-
-
-def _table_in_text(label: str, lines: list[str], reading: Reading) -> Layout | None:
-    """Find a table in a file that is not named as one. Spreadsheets save TSV as .txt."""
-    first = next(filter(str.strip, lines), "")
-    if not re.search(r"[,\t;|]", first):
-        return None
-    layout = find_layout(lines, reading, "\t")
-    if layout.width == 1 or lines[layout.start] != first:
-        return None
-    tabs = layout.delimiter == "\t"
-    told = reading.header is not None or reading.columns or reading.position
-    named = layout.verdict >= Verdict.NAMES_TEXT and (tabs or reading.where)
-    if told or named or layout.verdict == Verdict.AS_ASKED:
-        reading.say("table", f"Reading {label} as a table. It begins {shown(first)}.")
-        return layout
-    if layout.verdict >= Verdict.HEADER or (tabs and all(layout.first)):
-        reading.say(
-            "like a table",
-            f"{label} looks like a table, but whole lines are read, such as {shown(first)}. "
-            "To read one column, give its name or number with --text-column.",
-        )
-    return None
-
-
-# The one way to read: Python, the command line and the labs all get their text here.
-
-
-_THE_TEXT: Mapping[str, str | None] = {"text": None}
-_CORRECT = "Correct the name."
-
-
-_LINE_END = re.compile(r"\r\r?\n|\r")  # Python's csv module on Windows can write CR CR LF
+_NOT_CHOSEN = "not chosen by where"
+_MISSING = ("None", "nan", "<NA>", "NaT")  # as Python, NumPy and pandas spell it
+_SKIPPED = object()
+_REPAIRS = [
+    ("lone surrogate replaced", "[\ud800-\udfff]", "\ufffd"),
+    ("NUL removed", "\0", ""),
+    ("byte-order mark removed", "^\ufeff+", ""),  # left where files were joined
+]
+_GROUP_NAMES = ("language", "lang", "language_code", "lang_code", "locale", "corpus")
 
 
 def rows(
     source: Corpus,
     reading: Reading,
-    texts: Mapping[str, str | None] = _THE_TEXT,
+    texts: Mapping[str, str | None] = {"text": None},
     keep: Sequence[str] | None = (),
     *,
     grouped: bool = False,
@@ -185,38 +74,31 @@ def rows(
     needs them all, and they come with LF line ends, except with `whole_files`. `keep` lists other
     columns, or is None for all.
     `grouped` adds each row's `group`, and the `group_column` that gave it, or None for its file.
+
+    >>> list(rows([{"id": 1, "text": "It rains."}], Reading(), keep=["id"]))
+    [{'text': ['It rains.'], 'id': [1]}]
     """
-    for table in _tables(located(source), reading):
-        for batch in _rows_of(table, reading, texts, keep, grouped) if table.names else ():
-            reading.account.read += len(next(iter(batch.values())))
+    if reading.bad_bytes not in ("error", "skip"):
+        raise LabError(f"bad_bytes is {reading.bad_bytes!r}. Choose 'error' or 'skip'.")
+    if reading.encoding:
+        reading.encoding = known_encoding(reading.encoding)
+    if isinstance(reading.columns, str):
+        reading.columns = reading.columns.split(",")
+    asked = reading.text_column
+    reading.text_columns = [] if asked is None else [*map(str, listed(asked))]
+
+    source, account = located(source), reading.account
+    is_files = isinstance(source, Sources)
+    for table in _file_tables(source, reading) if is_files else [object_table(source)]:
+        for batch in _rows_of(table, reading, texts, keep, grouped):
+            account.read += len(next(iter(batch.values())))
             yield batch
-    if not reading.account.read and not reading.may_be_empty:
-        raise _no_text(reading)
-    tell(reading.account, always=reading.announce)
-
-
-def tell(account: Account, *, always: bool = False) -> None:
-    """Warn of what was left out or changed unasked. With `always`, give the count anyway."""
-    if account.repaired or account.skipped.keys() - {NOT_CHOSEN}:
-        warn(_summary(account))
-    elif always:
-        note(_summary(account))
-
-
-def _summary(account: Account) -> str:
-    sentences = [f"Read {account.read:,} document{'' if account.read == 1 else 's'}."]
-    for verb, reasons in (("Skipped", account.skipped), ("Repaired", account.repaired)):
-        if reasons:
-            listed = ", ".join(f"{why}: {count:,}" for why, count in sorted(reasons.items()))
-            sentences.append(f"{verb} {reasons.total():,} ({listed}).")
-    return " ".join(sentences)
-
-
-def located(source: Corpus) -> Corpus:
-    """Return a corpus as `rows` takes it, with a file in place of each name."""
-    if (sources := as_sources(source)) is None:
-        return source
-    return Sources((isinstance(item, str) and resolve(item)) or item for item in sources)
+    if not (account.read or reading.may_be_empty):
+        raise LabError(
+            f"The corpus has no text. Skipped: {dict(+account.skipped) or 'nothing'}. Check the "
+            "corpus, its text column and any --where. A generator can be read only once."
+        )
+    tell(account, always=reading.announce)
 
 
 def documents(source: Corpus, reading: Reading) -> Iterator[list[str]]:
@@ -224,25 +106,146 @@ def documents(source: Corpus, reading: Reading) -> Iterator[list[str]]:
     return (batch["text"] for batch in rows(source, reading))
 
 
-def as_dicts(batch: Columns) -> Iterator[dict[str, Any]]:
-    return (dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True))
+def located(source: Corpus) -> Corpus:
+    """Return files as `Sources`, with a path for each name, and other corpora as they are."""
+    if (sources := as_sources(source)) is None:
+        return source
+    return Sources(
+        (isinstance(item, str) and "." not in item and resolve(item)) or item for item in sources
+    )
 
 
-def _tables(source: Corpus, reading: Reading) -> Iterator[Table]:
-    """Yield each file of the corpus, or the one object."""
-    if isinstance(source, Iterator) and not hasattr(source, "readline"):
-        first = list(islice(source, 1))
-        reading.used_up = not first
-        if first and isinstance(first[0], os.PathLike):  # Path.glob has no order of its own
-            source = Sources(sorted([*first, *source], key=str))
-        else:
-            source = (item for item in chain(first, source))
-    sources = as_sources(source)
-    if sources is None:
-        yield object_table(source)
-        return
+def tell(account: Account, *, always: bool = False) -> None:
+    """Warn of what was left out or changed unasked. With `always`, give the count anyway."""
+    account.skipped = +account.skipped  # without the reasons that count nothing
+    summary = f"Read {account.read:,} document{'' if account.read == 1 else 's'}."
+    for verb, reasons in (("Skipped", account.skipped), ("Repaired", account.repaired)):
+        if reasons:
+            counts = ", ".join(f"{why}: {count:,}" for why, count in sorted(reasons.items()))
+            summary += f" {verb} {reasons.total():,} ({counts})."
+    if account.repaired or account.skipped.keys() - {_NOT_CHOSEN}:
+        warn(summary)
+    elif always:
+        note(summary)
+
+
+# A reader for each file.
+
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_STRUCTURED = TABLE_SUFFIXES + _JSON_SUFFIXES
+_JSON_ROW = r'[\s\[]*\{\s*"[^"\n]*"\s*:'
+_TABLE_ROW = r"\s*\S.*(\t|[,;|]\S)"  # in prose, a space follows a comma
+_START_CHARACTERS = 200_000  # a file's layout is judged by this many
+_PASSAGE_CHARACTERS = 8_000  # with whole_files, a document ends with the line that passes this
+# How a file with markup starts, and what is taken out of it.
+_MARKUP = {
+    # wikiextractor's output
+    r'<doc id=".*>\n': r'^(<doc id=".*>|</doc>)\n',
+    # CoNLL-U, which spells each sentence out in a comment
+    r"(#.*\n)*1(-\d+)?(\t[^\t\n]+){9}\n": r"^# text = |^(#|\d[\d.-]*\t).*\n",
+    # SRT and WebVTT subtitles: notes, each cue's name and times, and tags
+    r"WEBVTT|\s*\d+\s+[\d:,.]+ --> ": (
+        r"^(WEBVTT|NOTE\b|STYLE$).*\n(.+\n)*|^(\d+\s*\n|(?<=\n\n).+\n)?[\d:,.]+ --> .*\n"
+        r"|</?([biuvc]|font)\b[^>\n]*>|<[\d:.]+>|\{\\an\d\}"
+    ),
+}
+
+
+def _file_tables(sources: Sources, reading: Reading) -> Iterator[Table]:
+    """Yield a table for each file, also in archives. Each must be read before the next."""
     for file in find_files(sources, reading.account):
-        yield from file_tables(file, reading)
+        # Beside source code, a package.json is more of it, and no table of documents.
+        is_code = file.among_code and bool(reading.whole_files) and not reading.text_columns
+        for member in members(file, reading.account):
+            head = member.stream.peek()
+            if member.kind in ("parquet", "arrow"):
+                yield arrow_table(member)
+            elif not member.kind and (
+                b"\0" not in head
+                or is_text(head, guess_encoding(head))
+                or is_text(head, reading.encoding or "utf-8")
+            ):
+                yield _text_table(member, is_code, reading)
+            else:
+                message = (
+                    f"{member.label} is not text. To read it, save it as plain text, CSV, JSON "
+                    "Lines or parquet. If it is in UTF-16 or UTF-32, say so with --encoding."
+                )
+                if member.suffix in (".txt", *_STRUCTURED):
+                    raise LabError(message)
+                reading.account.skipped["binary file"] += 1
+                reading.say(member.suffix, message)
+
+
+def _text_table(member: Member, is_code: bool, reading: Reading) -> Table:
+    """Choose a reader by the file's suffix, or else by how it starts."""
+    label, suffix = member.label, member.suffix
+    blocks = text_blocks(member, reading)
+    start = next(blocks, "")
+    blocks, start = chain([start], blocks), re.sub(r"\r\n?", "\n", start[:_START_CHARACTERS])
+    lines = split_lines(blocks, label, reading.account, limit=JSON_CHARACTERS)
+    is_known = suffix in _STRUCTURED
+    if is_code and is_known:
+        reading.say(
+            "code",
+            f"Reading {label} and its like as text, since they lie among source code. "
+            "To read one as a table, name it before its folder.",
+        )
+    markup = None
+    if not is_code and (is_known or len(reading.columns or ()) != 1):
+        if suffix in _JSON_SUFFIXES or (
+            suffix not in (".txt", ".md") and re.match(_JSON_ROW, start)
+        ):
+            return json_table(label, start, lines, reading)
+        markup = next((_MARKUP[sign] for sign in _MARKUP if re.match(sign, start)), None)
+        if markup:
+            reading.say(
+                markup, f"Reading {label} without its markup. To keep it, give --columns text."
+            )
+        elif (is_known or re.match(_TABLE_ROW, start)) and (
+            table := delimited_table(
+                label, start.split("\n"), chain.from_iterable(lines), suffix, reading
+            )
+        ):
+            return table
+    return _plain_table(label, blocks, markup, is_code, reading)
+
+
+def _plain_table(
+    label: str, blocks: Iterator[str], markup: str | None, is_code: bool, reading: Reading
+) -> Table:
+    """A document is a line or, with `whole_files`, a passage."""
+    exact = bool(reading.whole_files and reading.exact and not markup)
+    batches = split_lines(blocks, label, reading.account, exact=exact)
+    if markup:
+        batches = (
+            re.sub(f"(?m){markup}", "", "\n".join([*lines, ""])).split("\n")[:-1]
+            for lines in batches
+        )
+    if reading.whole_files:
+        batches = _passages(batches, exact, reading.prose_by_line and not is_code)
+    return Table(label, ({"text": batch} for batch in batches), plain=True)
+
+
+def _passages(batches: Iterator[list[str]], exact: bool, by_line: bool) -> Iterator[list[str]]:
+    """Join lines, with their ends. A long file comes in parts, so that some can be held out.
+
+    `by_line` starts a part at every line but a blank or an indented one.
+    """
+    passage = ""
+    for lines in batches:
+        done = []
+        for line in lines:
+            if len(passage) >= _PASSAGE_CHARACTERS or (by_line and passage and line[:1].strip()):
+                done.append(passage)
+                passage = ""
+            passage += f"{line}\n"
+        yield done
+    if last := passage[:-1] if exact else passage:  # what follows the last line end has none
+        yield [last]
+
+
+# From a table's cells to documents.
 
 
 def _rows_of(
@@ -252,163 +255,141 @@ def _rows_of(
     keep: Sequence[str] | None,
     grouped: bool,
 ) -> Iterator[Columns]:
-    wanted = {
-        name: text_column(table, reading) if asked is None else find_column(table, asked, _CORRECT)
-        for name, asked in texts.items()
+    """Choose the table's columns by its first batch, and yield the rows that have text."""
+    first = next(table.batches, None)
+    if not first:
+        return
+    find, known = partial(find_column, table.label, first), [*map(folded, first)]
+
+    asked = reading.text_columns
+    if table.plain and asked:
+        reading.say("plain", f"{table.label} has no columns, so all of its text is read.")
+    if table.plain or (not asked and "text" in known):
+        asked = ["text"]
+    elif not asked and texts:
+        asked = [guess_text_column(table.label, first, reading)]
+    parts = {name: [*map(find, [column] if column else asked)] for name, column in texts.items()}
+    used = [*chain(*parts.values())]
+    if len({*used}) < len(used) and not reading.text_columns:
+        raise LabError(f"{asked[0]!r} would be both the source and the target. Give text_column.")
+    kept = {name: find(name) for name in keep or ()}
+    tests = {
+        find(name, "--where"): {*map(_comparable, listed(value))}
+        for name, value in (reading.where or {}).items()
     }
-    if len(set(wanted.values())) < len(wanted) and reading.text_column is None:
-        raise LabError(
-            f"{next(iter(wanted.values()))!r} would be both the source and the target. "
-            "Name the source with text_column."
-        )
-    wanted |= {name: find_column(table, name, _CORRECT) for name in keep or ()}
-    renamed = {name: f"original_{name}" for name in wanted} | {c: n for n, c in wanted.items()}
-    group = group_column(table, reading) if grouped else None
-    first, needed = 1, [*wanted.values(), *filter(None, [group])]
-    for cells in chosen_rows(table, reading, needed, others=keep is None):
-        names = (
-            {renamed.get(column, column): column for column in cells} if keep is None else wanted
-        )
-        batch = {name: cells[column] for name, column in names.items()}
-        ready, size = {*texts}, len(next(iter(cells.values())))
+    by = reading.group_by or next((name for name in _GROUP_NAMES if name in known), "file")
+    group = find(by, "group_by") if grouped and (by != "file" or by in known) else None
+    if table.select and keep is not None:  # `translation.ko` lies in the column `translation`
+        needed = [*used, *kept.values(), *tests, group or ""]
+        batches = table.select([*needed, *(name.split(".")[0] for name in needed)])
+    else:
+        batches = chain([first], table.batches)
+
+    for found in batches:
+        size = max(map(len, found.values()), default=0)
+        cells = defaultdict(([None] * size).copy, found)  # some rows of JSON may lack a key
+        if keep is None:  # the text stays in its place, and displaces no column of that name
+            kept = {"text" if c in used else f"original_{c}" if c in texts else c: c for c in found}
+        batch = {name: cells[column] for name, column in kept.items()}
+        for name, columns in parts.items():
+            own = [cells[column] for column in columns]
+            batch[name] = own[0] if len(own) == 1 else [*zip(*own, strict=True)]
         if grouped:
-            batch["group"] = list(map(_label, cells[group])) if group else [table.label] * size
+            names = cells[group] if group else [table.label] * size
+            batch["group"] = [
+                "" if type(x) is not str and str(x) in _MISSING else str(x) for x in names
+            ]
             batch["group_column"] = [group] * size
-            ready |= {"group", "group_column"}
-        for name in texts:
-            batch[name] = _cleaned(batch[name], table, reading, first)
-            batch = _only(batch, batch[name])
-        for name in keep or ():
-            sound = [not (isinstance(cell, str) and BAD_BYTES in cell) for cell in batch[name]]
-            reading.account.skip("bad bytes", sound.count(False))
-            batch = _only(batch, sound)
-        first += size
-        if reading.markers:
-            batch = _cut_at(reading.markers, batch)
+        if tests:
+            chosen = [
+                row
+                for row in range(size)
+                if all(_comparable(cells[column][row]) in tests[column] for column in tests)
+            ]
+            reading.account.skipped[_NOT_CHOSEN] += size - len(chosen)
+            batch = _take(batch, chosen)
+        batch = _cleaned(batch, texts, table, reading)
         if any(batch.values()):
-            yield batch | {
-                name: _repaired_cells(batch[name], reading) for name in batch if name not in ready
-            }
+            yield batch
+
+
+def _comparable(value: object) -> str:
+    """The command line gives strings, so 1, 1.0 and "1" are alike, and so are True and "true"."""
+    return normalize("NFC", str(value)).strip().lower().removesuffix(".0")
+
+
+def _take(batch: Columns, rows: Sequence[int]) -> Columns:
+    return {name: [cells[row] for row in rows] for name, cells in batch.items()}
+
+
+def _cleaned(batch: Columns, texts: Collection[str], table: Table, reading: Reading) -> Columns:
+    """Mend the strings of every column, and leave out the rows that lack one of the `texts`."""
+    for name in batch:
+        cells, is_sound = batch[name], False
+        # Nearly all batches need no repair, and testing a whole one at once is quick.
+        with suppress(TypeError, UnicodeError):  # a cell is no string, or has a lone surrogate
+            joined = "".join(cells)
+            if not table.select:  # parquet's strings are known to be valid
+                joined.encode("utf-16-le")
+            is_sound = len(joined) < DOCUMENT_CHARACTERS and not any(
+                c in joined for c in "\r\0\ufeff"
+            )
+        if not is_sound:
+            batch[name] = cells = [_mended(c, name in texts, table.label, reading) for c in cells]
+        chosen = [
+            row
+            for row, cell in enumerate(cells)
+            if cell is not _SKIPPED and (name not in texts or cell.strip())
+        ]
+        if lost := len(cells) - len(chosen):
+            reading.account.skipped["blank"] += lost - cells.count(_SKIPPED)
+            batch = _take(batch, chosen)
+    return _cut_at(reading.markers, batch) if reading.markers else batch
+
+
+def _mended(cell: Any, is_document: bool, label: str, reading: Reading) -> Any:
+    """Return a cell as it should be read, or `_SKIPPED` once its row has been counted as that."""
+    if not (is_document or isinstance(cell, str)):
+        return cell
+    text = _as_text(cell, label)
+    if text is None or BAD_BYTES in text:
+        reading.account.skipped["bad bytes" if text else "missing value"] += 1
+        return _SKIPPED
+    if len(text) > DOCUMENT_CHARACTERS:
+        raise too_large(label)
+    if not isinstance(cell, str | tuple):
+        reading.account.repaired["list or number read as text"] += 1
+    for reason, fault, mended in _REPAIRS:
+        text, count = re.subn(fault, mended, text)
+        if count:
+            reading.account.repaired[reason] += 1
+    if reading.whole_files and reading.exact:
+        return text
+    return re.sub(r"\r\r?\n|\r", "\n", text)  # Python's csv module on Windows can write CR CR LF
+
+
+def _as_text(cell: Any, label: str) -> str | None:
+    if isinstance(cell, tuple):  # a row's cells from several text columns
+        return "\n".join(filter(None, (_as_text(part, label) for part in cell)))
+    if not isinstance(cell, str) and str(cell) in _MISSING:
+        return None
+    if isinstance(cell, str | Number):
+        return str(cell)
+    with suppress(TypeError):  # it is no list of strings
+        return "\n".join(part for part in cell if part is not None)
+    raise LabError(
+        f"A row is not text: {label} holds {cell!r:.60}. Give strings, or paths in a list, or "
+        "choose another column with --text-column (text_column= in Python)."
+    )
 
 
 def _cut_at(markers: Sequence[str], batch: Columns) -> Columns:
     """Give each stretch of text between two markers a row of its own."""
-    cut = re.compile("|".join(map(re.escape, markers))).split
-    parts = [(row, p) for row, text in enumerate(batch["text"]) for p in cut(text) if p.strip()]
-    others = {name: [cells[row] for row, _ in parts] for name, cells in batch.items()}
-    return others | {"text": [part for _, part in parts]}
-
-
-def _label(cell: object) -> str:
-    if isinstance(cell, str):
-        return cell
-    return "" if str(cell) in ("None", "nan", "<NA>") else str(cell)
-
-
-def _only(batch: Columns, chosen: Sequence[object]) -> Columns:
-    if all(chosen):
-        return batch
-    return {name: list(compress(cells, chosen)) for name, cells in batch.items()}
-
-
-def _no_text(reading: Reading) -> LabError:
-    if seen := values_seen(reading):
-        return LabError(f"No row with text matches where={dict(reading.where or {})}. {seen}")
-    remedy = "Check that the corpus, and its text column if it has one, are not empty."
-    if reading.used_up:
-        remedy = "A generator can be read only once: make a new one."
-    return LabError(f"The corpus has no text. {_summary(reading.account)} {remedy}")
-
-
-def _cleaned(cells: list[Any], table: Table, reading: Reading, first_row: int) -> list[str]:
-    """Return a document for each cell, or "" for one that is skipped."""
-    account = reading.account
-    if _are_sound(cells, table.valid_unicode):
-        texts = ["" if text.isspace() else text for text in cells]
-        account.skip("blank", texts.count(""))
-        return texts
-    texts = []
-    for row, cell in enumerate(cells, first_row):
-        text = cell if type(cell) is str else _as_text(cell, table.label, row, reading)
-        if text is None:
-            account.skip("missing value")
-        elif BAD_BYTES in text:
-            account.skip("bad bytes")
-            text = None
-        elif len(text) > DOCUMENT_CHARACTERS:
-            raise too_large(f"{table.label}, row {row:,},")
-        elif not (text := _repaired(text, reading)) or text.isspace():
-            account.skip("blank")
-            text = None
-        texts.append(text or "")
-    return texts
-
-
-def _are_sound(cells: list[Any], valid_unicode: bool) -> bool:
-    """Test a whole batch at once, since nearly all batches need no repair."""
-    if set(map(type, cells)) != {str} or sum(map(len, cells)) > DOCUMENT_CHARACTERS:
-        return False
-    joined = "".join(cells)
-    if "\r" in joined or "\ufeff" in joined or "\0" in joined:
-        return False
-    return valid_unicode or _is_unicode(joined)
-
-
-def _is_unicode(text: str) -> bool:
-    try:
-        text.encode("utf-16-le")
-    except UnicodeEncodeError:
-        return False
-    return True
-
-
-def _repaired(text: str, reading: Reading) -> str:
-    if not _is_unicode(text):
-        reading.account.repair("lone surrogate replaced")
-        text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-    if "\0" in text:
-        reading.account.repair("NUL removed")
-        text = text.replace("\0", "")
-    if text.startswith("\ufeff"):  # left where files were joined
-        reading.account.repair("byte-order mark removed")
-        text = text.lstrip("\ufeff")
-    return text if reading.whole_files and reading.exact else _LINE_END.sub("\n", text)
-
-
-def _as_text(cell: object, label: str, row: int, reading: Reading) -> str | None:
-    if isinstance(cell, str):
-        return str(cell)
-    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
-        return None
-    if isinstance(cell, bytes):
-        try:
-            return cell.decode(reading.encoding or "utf-8")
-        except UnicodeDecodeError:
-            if reading.bad_bytes == "skip":
-                return BAD_BYTES
-            raise LabError(
-                f"Cannot decode {label}, row {row:,}, as {reading.encoding or 'utf-8'}. Name the "
-                "encoding with --encoding, or leave out such rows with --bad-bytes skip."
-            ) from None
-    if isinstance(cell, Number):
-        if cell != cell:
-            return None
-        reading.account.repair("number read as text")
-        return str(cell)
-    listed = cell.tolist() if hasattr(cell, "tolist") else cell
-    if isinstance(listed, list) and all(isinstance(part, str) for part in listed):
-        reading.account.repair("list joined into lines")
-        return "\n".join(listed)
-    remedy = "Give strings, or choose another column with --text-column (text_column= in Python)."
-    if isinstance(cell, os.PathLike):
-        remedy = "Give paths in a list of their own."
-    raise LabError(
-        f"A row is not text: {label}, row {row:,}, holds a {type(cell).__name__}. {remedy}"
-    )
-
-
-def _repaired_cells(cells: list[Any], reading: Reading) -> list[Any]:
-    """Repair the strings in any column."""
-    if _are_sound(cells, False):
-        return cells
-    return [_repaired(cell, reading) if isinstance(cell, str) else cell for cell in cells]
+    marker = "|".join(map(re.escape, markers))
+    parts = [
+        (row, part)
+        for row, text in enumerate(batch["text"])
+        for part in re.split(marker, text)
+        if part.strip()
+    ]
+    return _take(batch, [row for row, _ in parts]) | {"text": [part for _, part in parts]}
