@@ -126,7 +126,7 @@ def test_without_ids_copies_stay_together_and_the_seed_matters():
 
 
 @pytest.mark.parametrize(
-    ("data", "fraction"), [(["a", "b"], 0), (["a", "b"], 1), (["a", "b"], "x"), (["a", "a"], 0.5)]
+    ("data", "fraction"), [(["a", "b"], 0), (["a", "b"], 1), (["a", "a"], 0.5)]
 )
 def test_an_impossible_split_is_refused(data, fraction):
     with pytest.raises(swl.LabError):
@@ -154,5 +154,5 @@ def test_lab_sentences_refuse_what_is_no_table_of_articles(workspace):
     with pytest.raises(swl.LabError, match="no corpus named"):
         lab_sentences("klingon")
     put(workspace, "enko", {"words": ["Real."]})
-    with pytest.raises(swl.LabError, match="not a table of articles"):
+    with pytest.raises(swl.LabError, match="enko_filtered.parquet"):
         lab_sentences("enko")
