@@ -1,6 +1,5 @@
 """Each trainer runs in a child process, which can be stopped and cannot take a kernel down."""
 
-import errno
 import os
 import pickle
 import signal
@@ -16,6 +15,7 @@ import psutil
 
 from subwordlab import trainers
 from subwordlab.chores.notes import LabError
+from subwordlab.chores.workspace import DISK_FULL
 from subwordlab.trainers import Job
 
 
@@ -76,7 +76,7 @@ def _start(job: Job, file: Path, cores: int) -> subprocess.Popen[bytes]:
 def _failure(job: Job, file: Path, status: int) -> Exception:
     log = file.with_suffix(".log").read_bytes().decode(errors="replace").strip()
     last_line = log.rsplit("\n", 1)[-1]
-    for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    for number in DISK_FULL:
         if f"[Errno {number}]" in last_line:
             return OSError(number, os.strerror(number))
     cause = f"failed ({last_line[-300:] or status})"

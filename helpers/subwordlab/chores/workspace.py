@@ -1,4 +1,8 @@
-"""Reading and writing files safely, and finding the ones that ship with the package."""
+"""Where files go, and how they are written: whole or not at all, and over nothing of a user's.
+
+The workspace is the one folder that holds what users make, and is private. The folder of a run, an
+extension or an export may be published.
+"""
 
 import errno
 import filecmp
@@ -18,6 +22,7 @@ from pathlib import Path
 from subwordlab.chores.notes import LabError, warn
 
 StrPath = str | os.PathLike[str]
+DISK_FULL = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
 def shipped(folder: str) -> Path:
@@ -77,15 +82,10 @@ def writing_to(place: StrPath) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise LabError(
-                f"Cannot write to {place}: the disk is full. "
-                "Free some space or choose another folder. Earlier results are intact."
-            ) from error
-        raise LabError(
-            f"Cannot write to {place}: {error.strerror or error}. "
-            "Choose a folder that you may write to."
-        ) from error
+        cause = f"{error.strerror or error}. Choose a folder that you may write to."
+        if error.errno in DISK_FULL:
+            cause = "the disk is full. Free some space or choose another folder. Nothing is lost."
+        raise LabError(f"Cannot write to {place}: {cause}") from error
 
 
 @contextmanager
@@ -110,7 +110,6 @@ def write_text(target: StrPath, text: str) -> Path:
     return Path(target)
 
 
-# The folders that hold models: a run, an extension or an export. Users publish these.
 
 
 _MARKER = ".subwordlab"  # it holds the folder's kind, and keeps the folder out of any corpus
@@ -190,7 +189,6 @@ def _move_all(moves: dict[Path, Path]) -> None:
         raise
 
 
-# The workspace: the one folder that holds what users make.
 
 
 FIRST_LAB = "00_tour.ipynb"
