@@ -17,7 +17,8 @@ from subwordlab.chores.notes import LabError, import_extra, require_count, warn
 from subwordlab.chores.workspace import StrPath
 from subwordlab.reading.files import Corpus
 from subwordlab.reading.options import Reading
-from subwordlab.reading.rows import as_dicts, rows
+from subwordlab.reading.records import as_dicts
+from subwordlab.reading.rows import rows
 from subwordlab.tokenizer import Tokenizer
 
 __all__ = ["bits_per_byte", "collate", "encode_rows", "grow_embeddings", "padded_batches"]

@@ -46,7 +46,8 @@ from subwordlab.reading.named import (
     starter_sentences,
 )
 from subwordlab.reading.options import READING_OPTIONS, Account, Columns, Reading
-from subwordlab.reading.rows import as_dicts, documents, located, rows, tell
+from subwordlab.reading.records import as_dicts
+from subwordlab.reading.rows import documents, located, rows, tell
 from subwordlab.scale.counts import Batch, Shards, count_words, thin_words
 from subwordlab.scale.groups import Sample, Sampler, translations_of, weights_of
 from subwordlab.scale.line_index import LineIndex
@@ -125,19 +126,20 @@ def _stacked(batches: Iterable[Columns]) -> Any:
     import pyarrow as pa
 
     columns: dict[str, Any] = {}
-    size = 0
+    texts, size = [], 0
     for batch in batches:
-        for name in [*batch, *(name for name in columns if name not in batch)]:
-            cells = batch.get(name, [None] * len(batch["text"]))
-            columns.setdefault(name, [None] * size).extend(cells)
-        size += len(batch["text"])
+        texts.append(pa.array(batch["text"]))  # at once, since Python's strings take more memory
+        blank = batch["text"] = [None] * len(batch["text"])
+        for name in columns | batch:
+            columns.setdefault(name, [None] * size).extend(batch.get(name, blank))
+        size += len(blank)
     for name, cells in columns.items():
         try:
             columns[name] = pa.array(cells)
         except (pa.ArrowException, OverflowError, ValueError, TypeError):
             warn(f"The column {name} mixes types, and is read as strings.")
             columns[name] = pa.array(map(_as_string, cells), pa.string())
-    return pa.table(columns)
+    return pa.table(columns | {"text": pa.chunked_array(texts)})
 
 
 def _as_string(cell: object) -> str | None:

@@ -11,45 +11,85 @@ from argparse import Namespace
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import subwordlab as swl
 from subwordlab.chores.languages import WIKIPEDIAS
 from subwordlab.chores.notes import LabError, note, printable, warn
-from subwordlab.chores.settings import TrainConfig, as_yaml
+from subwordlab.chores.settings import TrainConfig, as_yaml, output_folder
 from subwordlab.chores.workspace import (
     check_folder,
     display_path,
     kind_of,
+    scratch_folder,
     short_names,
     write_folder,
 )
 
+if TYPE_CHECKING:
+    from subwordlab.corpus import TrainingText
+    from subwordlab.scale.groups import Sample
+
 
 def train(args: Namespace) -> None:
     """Train tokenizers on a corpus, and compare them."""
+    from subwordlab.chores.heldout import USUAL_SHARE
+    from subwordlab.corpus import TrainingText, with_corpus
+    from subwordlab.training import train_on
     from subwordlab_tools.ekorpkit import parse_overrides
-    from subwordlab_tools.trial import train_and_try
 
     pairs = [w for w in args.words if re.match(r"\+*[\w.]+=", w) and not os.path.lexists(w)]
     overrides, print_config = parse_overrides(pairs)
     # A KEY=VALUE word wins over a flag, and a flag over the settings file.
     config = TrainConfig.load(args.config) if args.config else TrainConfig()
-    corpus = [word for word in args.words if word not in pairs] or config.corpus or "starter"
+    corpus = [word for word in args.words if word not in pairs] or config.corpus
     config = config.replace(**{"corpus": corpus} | settings_in(args) | overrides)
     if print_config:
         note(as_yaml(config))
-    trial = train_and_try(config)
+    if config.holdout is None:
+        config = config.replace(holdout=USUAL_SHARE)
+    config, source = with_corpus(config)
+    folder = output_folder(config, "run")
+    with scratch_folder() as work:
+        text, sample, basis, no_ranking = _to_score(TrainingText(source, config, work))
+        tokenizers = train_on(text, folder)
 
     # Only now, so that the trainers do not wait for pandas to load.
     from subwordlab_tools import comparison, report
 
-    result = comparison.compare(
-        trial.tokenizers, trial.sample, basis=trial.basis, no_ranking=trial.no_ranking
-    )
+    result = comparison.compare(tokenizers, sample, basis=basis, no_ranking=no_ranking)
     report.print_comparison(result)
-    page = report.write_page(result, trial.folder / "report.html", text=None, samples=args.samples)
+    page = report.write_page(result, folder / "report.html", text=None, samples=args.samples)
     print(f"\nReport: {page.absolute()}")
+
+
+def _to_score(text: "TrainingText") -> tuple["TrainingText", "Sample", str, str]:
+    """Return what to train on, what to score on, what that is, and any reason not to rank on it.
+
+    If too few documents can be held out for a ranking, the models learn from them all.
+    """
+    from subwordlab.chores.heldout import MOST_BYTES
+
+    config, why = text.config, "holdout is 0"
+    if config.holdout:
+        rest = text.holding_out()
+        if (held := rest.held).can_rank:
+            basis = f"{held} held out with seed {config.seed}, grouped by {held.grouped_by}."
+            if held.missing:
+                basis += f" Nothing is held out of {', '.join(held.missing)}."
+            if held.too_long:
+                basis += f" Documents over 60 KB ({held.too_long:.0%} of the text) are not scored."
+            return rest, held, f"{basis} To train on everything, give holdout=0.", ""
+        if config.fingerprint:  # a record's model comes out as it was
+            text = rest
+        why = (
+            f"there is too little to hold out, {held}. It takes ten different documents, each "
+            "under 60 KB and with lines that no other repeats. Raise holdout, or give compare a "
+            "--corpus"
+        )
+    sample = text.sampler.draw(1, MOST_BYTES)
+    basis = f"{sample} of the training text, which flatters. Grouped by {sample.grouped_by}."
+    return text, sample, basis, why
 
 
 def sentences(args: Namespace) -> None:

@@ -292,6 +292,8 @@ def test_where(read, name, tmp_path, capsys):
     assert main(["sentences", str(tmp_path / name), "--where", "lang=ko"]) == 0
     assert "Skipped 2 (not chosen by where: 2)" in capsys.readouterr().err
     assert read(name, content, where={"id": ["1", 3], "lang": ("bn", "ko")}) == TEXTS[2:]
+    with pytest.raises(LabError, match="no text"):  # a value keeps its case
+        read(name, content, where={"lang": "KO"})
     with pytest.raises(LabError, match="no text.*not chosen by where"):
         read(name, content, where={"lang": "kr"})
     with pytest.raises(LabError, match="no column 'corpus'"):

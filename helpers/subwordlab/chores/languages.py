@@ -1,26 +1,14 @@
 """The course's languages, and the corpora that go by a name."""
 
-from typing import NamedTuple
-
-
-class Language(NamedTuple):
-    english_name: str
-    own_name: str
-
-
-LANGUAGES = {
-    "en": Language("English", "English"),
-    "ko": Language("Korean", "한국어"),
-    "bn": Language("Bengali", "বাংলা"),
-}
+LANGUAGES = {"en": "English", "ko": "Korean", "bn": "Bengali"}
+OWN_NAMES = {"en": "English", "ko": "한국어", "bn": "বাংলা"}
 WIKIPEDIAS = {"enko": ("en", "ko"), "bnwiki": ("bn",)}
 CORPUS_NAMES = (*WIKIPEDIAS, "starter")
 
 
-def language_name(code: str, *, own: bool = False) -> str:
-    """Return a language's name in English or in itself. Any other label stays as it is."""
-    language = LANGUAGES.get(code, Language(code, code))
-    return language.own_name if own else language.english_name
+def language_name(code: str) -> str:
+    """Return a language's name in English. Any other label stays as it is."""
+    return LANGUAGES.get(code, code)
 
 
 def languages_named(corpus: str) -> str:

@@ -110,8 +110,6 @@ def write_text(target: StrPath, text: str) -> Path:
     return Path(target)
 
 
-
-
 _MARKER = ".subwordlab"  # it holds the folder's kind, and keeps the folder out of any corpus
 # What transformers or tiktoken would open as a part of the folder's model, and an extension's own.
 _MODEL_FILE = re.compile(
@@ -171,24 +169,18 @@ def write_folder(
                 warn(f"The earlier model in {folder} is kept as {kept.name}.")
             spare = {folder / name: Path(staging, f"old {name}") for name in reversed(files)}
             moves = {old: new for old, new in (spare | (keep or {})).items() if old.exists()}
-            _move_all(moves | {Path(staging, name): folder / name for name in files})
-
-
-def _move_all(moves: dict[Path, Path]) -> None:
-    """After a failure or Ctrl-C, move back what has moved."""
-    try:
-        for source, target in moves.items():
-            target.parent.mkdir(exist_ok=True)
-            source.replace(target)
-    except BaseException:
-        for source, target in reversed(moves.items()):
-            if not source.exists():
-                target.replace(source)
-            with suppress(OSError):  # if it is empty now
-                target.parent.rmdir()
-        raise
-
-
+            moves |= {Path(staging, name): folder / name for name in files}
+            try:
+                for source, target in moves.items():
+                    target.parent.mkdir(exist_ok=True)
+                    source.replace(target)
+            except BaseException:  # after a failure or Ctrl-C, move back what has moved
+                for source, target in reversed(moves.items()):
+                    if not source.exists():
+                        target.replace(source)
+                    with suppress(OSError):  # if it is empty now
+                        target.parent.rmdir()
+                raise
 
 
 FIRST_LAB = "00_tour.ipynb"

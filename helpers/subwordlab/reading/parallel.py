@@ -8,7 +8,8 @@ from typing import Any
 from subwordlab.chores.notes import LabError, suggest, warn
 from subwordlab.reading.files import Corpus
 from subwordlab.reading.options import Reading
-from subwordlab.reading.rows import as_dicts, rows
+from subwordlab.reading.records import as_dicts
+from subwordlab.reading.rows import rows
 
 _BOOKKEEPING = {"index", "url", "split", "domain", "topic", "title", "corpus", ""}
 Cells = dict[str, list[Any]]  # by column

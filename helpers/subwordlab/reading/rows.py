@@ -39,7 +39,7 @@ from subwordlab.reading.options import (
     known_encoding,
     too_large,
 )
-from subwordlab.reading.records import arrow_table, as_dicts, json_table, object_table  # noqa: F401
+from subwordlab.reading.records import arrow_table, json_table, object_table
 from subwordlab.reading.tables import (
     TABLE_SUFFIXES,
     delimited_table,
@@ -315,7 +315,10 @@ def _rows_of(
 
 def _comparable(value: object) -> str:
     """The command line gives strings, so 1, 1.0 and "1" are alike, and so are True and "true"."""
-    return normalize("NFC", str(value)).strip().lower().removesuffix(".0")
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    text = normalize("NFC", str(value)).strip()
+    return text.lower() if text.lower() in ("true", "false") else text
 
 
 def _take(batch: Columns, rows: Sequence[int]) -> Columns:

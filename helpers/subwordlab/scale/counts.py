@@ -6,10 +6,11 @@ cluster, and the counts are summed in buckets that each fit too. A word is a chu
 
 import io
 import pickle
+import re
 import sys
 import tempfile
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -37,6 +38,8 @@ WORD, COUNT = pl.col("word"), pl.col("count")
 COLUMNS = {"word": pl.String, "count": pl.Int64}
 _BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001))))  # those that Python strips
 _STRIPPED = pl.col("text").str.strip_chars(_BLANKS)
+# SentencePiece drops every line that has U+2585. The four after it are those of `ESCAPES`.
+_UNUSABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\s\u2585\ufdd0-\ufdd3]")
 _START = "\0"  # the reader lets it into no document
 _SPARE_SPACE = "\u1680"  # it must be white space; so Ogham's own space is counted as a plain one
 
@@ -292,14 +295,13 @@ class Counts:
     seed: int = 42
     _survivors: tuple[int, pl.DataFrame] | None = None
 
-    def collect(self, reduce: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.DataFrame:
-        """Apply `reduce` to each bucket, and stack the results."""
-        tables = (pl.read_ipc(b.read_bytes()) if isinstance(b, Path) else b for b in self.buckets)
-        return pl.concat(list(map(reduce, tables)))
+    def tables(self) -> Iterator[pl.DataFrame]:
+        for bucket in self.buckets:
+            yield pl.read_ipc(bucket.read_bytes()) if isinstance(bucket, Path) else bucket
 
     def commonest(self, limit: int | None = None) -> pl.DataFrame:
         """Return the commonest words, or all of them, in order."""
-        return by_count(self.collect(lambda bucket: by_count(bucket)[:limit]))[:limit]
+        return by_count(pl.concat(by_count(words)[:limit] for words in self.tables()))[:limit]
 
     def thinned(self, k: int) -> pl.DataFrame:
         """Keep a word of count n < k with chance n/k, and give it count k.
@@ -308,12 +310,13 @@ class Counts:
         """
         survives = pl.col("chance") * k < COUNT
         if not self._survivors or k < self._survivors[0]:
-            words = self.collect(
-                lambda part: part.with_columns(chance=chance(part["word"], self.seed)).filter(
-                    survives
-                )
+            self._survivors = (
+                k,
+                pl.concat(
+                    words.with_columns(chance=chance(words["word"], self.seed)).filter(survives)
+                    for words in self.tables()
+                ),
             )
-            self._survivors = k, words
         return self._survivors[1].filter(survives).select(WORD, COUNT.clip(lower_bound=k))
 
     @cached_property
@@ -321,21 +324,16 @@ class Counts:
         """How many `words` have each count, and their `weight`: one for each 12 characters."""
         weight = (WORD.str.len_chars() / 12).ceil().sum()
         words = pl.len().cast(pl.Int64)
-        return self.collect(lambda part: part.group_by("count").agg(words=words, weight=weight))
+        return pl.concat(t.group_by("count").agg(words=words, weight=weight) for t in self.tables())
 
     @cached_property
     def characters(self) -> dict[str, int]:
         """Each character that a trainer can take, with its count, the commonest first."""
-        # SentencePiece drops every line that has U+2585. The next four are those of `ESCAPES`.
-        unusable = WORD.str.contains("[\\p{Cc}\\s\u2585\ufdd0-\ufdd3]")
-        return dict(by_count(summed(self.collect(_characters_in)).filter(~unusable)).rows())
-
-
-def _characters_in(words: pl.DataFrame) -> pl.DataFrame:
-    tally = np.zeros(sys.maxunicode + 1)
-    for part in words.iter_slices(200_000):
-        codes = np.frombuffer(part["word"].str.join("").item().encode("utf-32-le"), np.uint32)
-        found = np.bincount(codes, np.repeat(part["count"], part["word"].str.len_chars()))
-        tally[: len(found)] += found
-    rows = [(chr(code), int(tally[code])) for code in np.flatnonzero(tally)]
-    return pl.DataFrame(rows, COLUMNS, orient="row")
+        tally = np.zeros(sys.maxunicode + 1, np.int64)
+        for words in self.tables():
+            for part in words.iter_slices(200_000):
+                codes = np.frombuffer(part["word"].str.join("").item().encode("utf-32-le"), "<u4")
+                times = np.repeat(part["count"], part["word"].str.len_chars())
+                tally += np.bincount(codes, times, len(tally)).astype(np.int64)
+        found = Counter({chr(code): int(tally[code]) for code in np.flatnonzero(tally)})
+        return {c: count for c, count in found.most_common() if not _UNUSABLE.match(c)}

@@ -13,7 +13,7 @@ from functools import cache, reduce
 from operator import and_, or_
 from typing import TYPE_CHECKING, Any
 
-from subwordlab.chores.languages import language_name
+from subwordlab.chores.languages import OWN_NAMES
 from subwordlab.chores.notes import in_book, in_notebook, require_text
 from subwordlab.pipeline import SPACE
 from subwordlab.reading.files import Corpus
@@ -100,7 +100,7 @@ def _samples(tokenizers: dict[str, Tokenizer], language: str, texts: list[str]) 
         return (by_any - by_all) / (by_any + 10)
 
     disputed = sorted(range(len(texts)), key=disagreement, reverse=True)
-    return {"label": language_name(language, own=True), "texts": texts, "disputed": disputed}
+    return {"label": OWN_NAMES.get(language, language), "texts": texts, "disputed": disputed}
 
 
 def _controls(
