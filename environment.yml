@@ -6,12 +6,14 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.14
+  - aiohttp>=3.9
   - chardet>=5.2
   - cloudpickle>=3.0
   - datasets>=4.0
   - filelock>=3.13
   - fonttools>=4.40
-  - huggingface_hub>=0.34
+  - fsspec>=2025.3
+  - huggingface_hub>=1.32
   - ipykernel>=6.17
   - ipywidgets>=7.7
   - jupyter_client>=7.4
@@ -29,7 +31,7 @@ dependencies:
   - pydantic>=2.7
   - pyyaml>=6.0
   - regex>=2024.11.6
-  - tokenizers>=0.22,<1
+  - tokenizers>=0.23.2,<1
   - tqdm>=4.66
   - python-xxhash>=3.4
   - sel(linux): bubblewrap>=0.8 # for `subwordlab grade`; conda itself passes over this line

@@ -1,9 +1,14 @@
 """The labs as they run for a student who has fetched Wikipedia."""
 
+import os
+
 import pytest
 
 from lab_form import LABS
 from lab_runs import assert_runs_and_is_true, lend_wikipedia
+
+# The full check builds the book, which runs every lab on Wikipedia and tries the same claims.
+__test__ = os.environ.get("SUBWORDLAB_TEST_ALL") != "1"
 
 
 @pytest.mark.parametrize("path", LABS, ids=lambda path: path.stem)

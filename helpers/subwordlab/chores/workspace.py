@@ -6,7 +6,6 @@ extension or an export may be published.
 
 import errno
 import filecmp
-import hashlib
 import os
 import re
 import secrets
@@ -232,8 +231,7 @@ def scratch_for(folder: Path) -> Path:
     """
     if "google.colab" not in sys.modules and "COLAB_RELEASE_TAG" not in os.environ:
         return folder
-    key = hashlib.sha256(os.fsencode(folder.absolute())).hexdigest()[:16]
-    return Path(tempfile.gettempdir(), "subwordlab", key)
+    return Path(tempfile.gettempdir(), "subwordlab")
 
 
 @contextmanager
