@@ -22,13 +22,13 @@ import regex
 from subwordlab.chores.notes import LabError, only_notes, suggest, warn
 from subwordlab.chores.workspace import scratch_folder
 from subwordlab.reading.files import Corpus
+from subwordlab.reading.named import is_from_starter
 from subwordlab.reading.parallel import read_parallel
 from subwordlab.scoring.inputs import (
     ILLUSTRATION,
     Documents,
     Texts,
     Tokenizers,
-    from_starter,
     named_tokenizers,
     note_sizes,
     reference_language,
@@ -58,26 +58,6 @@ __all__ = [
     "vocabulary_overlap",
     "vocabulary_scripts",
 ]
-
-# What charts and the report call each column.
-TITLES = {
-    "vocab_size": "Vocabulary size",
-    "tokens": "Tokens",
-    "tokens_per_word": "Tokens per word",
-    "bytes_per_token": "Bytes per token",
-    "split_word_rate": "Words split",
-    "unknown_rate": "Unknown tokens",
-    "byte_fallback_rate": "Byte-fallback tokens",
-    "round_trip_rate": "Texts that round-trip",
-    "lost_rate": "Characters lost",
-    "grapheme_cut_rate": "Cuts inside a grapheme",
-    "vocab_use": "Vocabulary used",
-    "renyi_efficiency": "Rényi efficiency",
-    "premium": "Premium",
-    "precision": "Morpheme precision",
-    "recall": "Morpheme recall",
-    "f1": "Morpheme F1",
-}
 
 # A grapheme is what reads as one character, such as a Bengali letter with its vowel sign.
 GRAPHEME = regex.compile(r"\X")
@@ -151,7 +131,7 @@ def measure(
         tokens = table["tokens"].where(table["lost_rate"] <= MOST_LOST)
         in_reference = tokens.where(table["language"] == reference)
         table["premium"] = tokens / in_reference.groupby(table["tokenizer"]).transform("first")
-    table.attrs = {"illustration": from_starter(texts), "reference": reference}
+    table.attrs = {"illustration": is_from_starter(texts), "reference": reference}
     return table
 
 

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import subwordlab as swl
 from subwordlab.chores.languages import WIKIPEDIAS
-from subwordlab.chores.notes import LabError, note, printable, warn
+from subwordlab.chores.notes import LabError, note, one_line, warn
 from subwordlab.chores.settings import TrainConfig, as_yaml, output_folder
 from subwordlab.chores.workspace import (
     check_folder,
@@ -274,11 +274,6 @@ def open_models(words: list[str]) -> dict[str, "swl.Tokenizer"]:
             found.append((path.parent.name if path.stem == "tokenizer" else tok.name, place, tok))
     uses = Counter(name for name, _, _ in found)
     return {name if uses[name] == 1 else longer: tok for name, longer, tok in found}
-
-
-def one_line(text: str) -> str:
-    """Keep a text on one line, and its control characters away from the terminal."""
-    return printable(text).replace("\n", "\\n")
 
 
 def input_lines() -> Iterator[str]:

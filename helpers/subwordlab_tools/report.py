@@ -11,24 +11,17 @@ from typing import Any
 import pandas as pd
 
 from subwordlab.chores.languages import language_name
-from subwordlab.chores.notes import LabError, printable, warn
+from subwordlab.chores.notes import LabError, one_line, printable, warn
 from subwordlab.chores.workspace import StrPath, numbered, write_text
 from subwordlab.scoring.inputs import (
-    Documents,
-    Texts,
-    Tokenizers,
     listed,
-    named_tokenizers,
-    sample_of,
-    sentences_by_language,
 )
 from subwordlab.scoring.loss import encoded
 from subwordlab.scoring.pieces import vocabulary_scripts
 from subwordlab.tokenizer import Tokenizer
 from subwordlab.views.explorer import explorer_page
 from subwordlab.views.tokens import excerpts
-from subwordlab_tools.commands import one_line
-from subwordlab_tools.comparison import ONE_MEASURE, Comparison, compare, gap_text, model_card
+from subwordlab_tools.comparison import ONE_MEASURE, Comparison, gap_text, model_card
 
 # How pandas lays out a table, as text and as HTML.
 _LAYOUT: dict[str, Any] = {
@@ -37,22 +30,6 @@ _LAYOUT: dict[str, Any] = {
     "index_names": False,
     "float_format": "{:.2f}".format,
 }
-
-
-def write_report(
-    tokenizers: Tokenizers,
-    path: StrPath,
-    texts: Documents | None,
-    text: str | None,
-    parallel: Texts | None,
-    samples: bool,
-) -> Path:
-    """Compare tokenizers and write the page. `swl.views.write_report` describes the arguments."""
-    sample = None if texts is None else sample_of(texts)
-    translations = None if parallel is None else sentences_by_language(parallel, "parallel")
-    basis = f"{sample} as given, which must be new to the tokenizers." if sample else ""
-    result = compare(named_tokenizers(tokenizers), sample, translations, basis=basis)
-    return write_page(result, path, text, samples)
 
 
 def contents(result: Comparison, public: bool = False) -> Iterator[tuple[str, Any]]:

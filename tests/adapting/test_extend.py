@@ -94,9 +94,7 @@ def test_a_new_domain_says_that_old_tokens_join_and_how_often(bases, kind, capsy
 def test_a_users_symbol_stays_whole_and_an_extension_can_be_extended():
     options = {"variants": ["bpe_spm"], "vocab_size": 700, "user_defined_symbols": ["DNA"]}
     (base,) = swl.train(SENTENCES["en"][:300], **options).values()
-    once = swl.extend(
-        base.path.parent, iter([f"The DNAse of my DNA, {n} times" for n in range(50)]), 5
-    )
+    once = swl.extend(base.path, iter([f"The DNAse of my DNA, {n} times" for n in range(50)]), 5)
     assert not any("DN" in piece for piece in once.vocab[700:])
     assert "DNA" in swl.extend(once, SENTENCES["ko"], 500).tokenize("내 DNA는")
 
@@ -138,7 +136,7 @@ def test_bad_bases_and_arguments_are_named(bases, four, no_unknown, run_dir, tmp
     for message, call in {
         "it is a unigram model": lambda: swl.extend(four["unigram_spm"], texts),
         "text pipeline other than": lambda: swl.extend(no_unknown, texts),
-        "holds several BPEs. Name one": lambda: swl.extend(run_dir, texts),
+        "Name one .json or .model file": lambda: swl.extend(run_dir, texts),
         "new_tokens is 0": lambda: swl.extend(base, texts, 0),
         "Did you mean 'text_column'": lambda: swl.extend(base, texts, text_colum="a"),
         "would overwrite its source": lambda: swl.extend(extended, texts, out=tmp_path),

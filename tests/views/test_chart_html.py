@@ -117,7 +117,7 @@ CHARTS = {
 @pytest.fixture
 def show(open_page, tmp_path):
     def show_it(*figures, ink=LIGHT):
-        body = "".join(map(views.chart_html, figures))
+        body = "".join(map(views.charts.chart_html, figures))
         head = f'<!doctype html><meta charset="utf-8"><body style="margin: 16px; color: {ink}">'
         (file := tmp_path / "charts.html").write_text(head + body, encoding="utf-8")
         return open_page(file=file)
@@ -185,7 +185,7 @@ def test_caveats_come_along(show, four, no_unknown):
 
 
 def test_it_is_the_same_each_time_and_shares_no_id_with_another():
-    first, second = (views.chart_html(CHARTS[name]()) for name in ("mix", "panels"))
-    assert first == views.chart_html(CHARTS["mix"]())
+    first, second = (views.charts.chart_html(CHARTS[name]()) for name in ("mix", "panels"))
+    assert first == views.charts.chart_html(CHARTS["mix"]())
     ids = re.findall(r' id="(.*?)"', first + second)
     assert len(ids) == len(set(ids))

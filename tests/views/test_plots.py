@@ -134,7 +134,7 @@ from IPython.core.formatters import DisplayFormatter
 before = dict(dict.items(matplotlib.rcParams))
 figure = views.plot_metrics(pd.DataFrame({"tokenizer": ["a"], "language": "en", "f1": 0.5}))
 print(sorted(DisplayFormatter().format(figure)[0]))
-views.chart_html(figure)
+views.charts.chart_html(figure)
 print("matplotlib.pyplot" in sys.modules, before == dict(dict.items(matplotlib.rcParams)))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -14,9 +14,9 @@ from subwordlab.adapting.load import as_tokenizer, load_tokenizer
 from subwordlab.chores.heldout import USUAL_SHARE, seen_in, store_hashes, store_heldout
 from subwordlab.chores.languages import language_name
 from subwordlab.chores.notes import LabError, note, require_count, suggest, warn
-from subwordlab.chores.run_folder import EXTENSION_RECORD, FORMAT, load_tokenizers
+from subwordlab.chores.run_folder import EXTENSION_RECORD, FORMAT
 from subwordlab.chores.settings import TrainConfig, output_folder, plain_name, settings_of
-from subwordlab.chores.workspace import StrPath, display_path, kind_of, scratch_folder, write_folder
+from subwordlab.chores.workspace import StrPath, display_path, scratch_folder, write_folder
 from subwordlab.corpus import TrainingText, with_corpus
 from subwordlab.reading.files import Corpus
 from subwordlab.reading.named import starter_sentences
@@ -43,7 +43,7 @@ def extend(
     require_count("new_tokens", new_tokens)
     for option in reading.keys() - _OPTIONS:
         raise LabError(f"extend has no option {option!r}. {suggest(option, _OPTIONS)}")
-    old = _open_base(base)
+    old = as_tokenizer(base)
     check_base(old)
     reading.setdefault("whole_files", old.byte_level)
     config = TrainConfig(out=out, method="stock", holdout=USUAL_SHARE, **reading)
@@ -85,18 +85,6 @@ def extend(
     write_folder(folder, "extension", {EXTENSION_RECORD: content} | files)
     note(f"The tokenizer and its record are in {display_path(folder)}.")
     return load_tokenizer(folder)
-
-
-def _open_base(base: Tokenizer | StrPath) -> Tokenizer:
-    """A run folder stands for its one BPE."""
-    if not isinstance(base, str | Path) or kind_of(Path(base).expanduser()) != "run":
-        return as_tokenizer(base)
-    models = list(load_tokenizers(base).values())
-    bpes = [model for model in models if model.algorithm == "bpe"]
-    if len(bpes) > 1:
-        files = " or ".join(display_path(str(model.path)) for model in bpes)
-        raise LabError(f"{base} holds several BPEs. Name one: {files}.")
-    return (bpes or models)[0]
 
 
 def _general_texts(script: str, hashes: Path) -> dict[str, list[str]]:

@@ -47,6 +47,11 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
 
 
+def one_line(text: str) -> str:
+    """Keep a text on one line, and its control characters away from the terminal."""
+    return printable(text).replace("\n", "\\n")
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the nearest known name, or lists them all."""
     names = list(known)

@@ -50,12 +50,6 @@ def numbered(path: Path, suffix: str) -> Path:
     return next(name for name in names if not name.exists())
 
 
-def unreadable(path: object, error: OSError) -> LabError:
-    return LabError(
-        f"Cannot read {path}: {error.strerror or error}. Check the path and its permissions."
-    )
-
-
 def refuse_pointer(content: bytes, path: object) -> None:
     """Refuse the few lines that a clone holds in place of a large file."""
     if content.startswith(b"version https://git-lfs.github.com/spec/"):
@@ -70,7 +64,9 @@ def read_file(path: StrPath) -> bytes:
     try:
         content = Path(path).expanduser().read_bytes()
     except OSError as error:
-        raise unreadable(path, error) from error
+        raise LabError(
+            f"Cannot read {path}: {error.strerror or error}. Check the path and its permissions."
+        ) from error
     refuse_pointer(content, path)
     return content
 

@@ -139,10 +139,10 @@ def starter_sentences(*, split: str = "all") -> dict[str, list[str]]:
     return {language: _lines(text, language) for language in LANGUAGES}
 
 
-def is_from_starter(texts: Iterable[str]) -> bool:
-    """Say whether most of some texts end as a sentence of the starter corpus does."""
+def is_from_starter(texts: dict[str, list[str]]) -> bool:
+    """Say whether most of the first texts end as a sentence of the starter corpus does."""
     endings = {line[-30:] for _, body in _starter_files().values() for line in _lines(body)}
-    found = [text.rstrip()[-30:] in endings for text in texts]
+    found = [text.rstrip()[-30:] in endings for own in texts.values() for text in own[:50]]
     return 2 * sum(found) > len(found)
 
 

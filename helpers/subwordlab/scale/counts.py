@@ -22,7 +22,7 @@ import numpy as np
 import polars as pl
 import xxhash
 
-from subwordlab.chores.notes import LabError, progress
+from subwordlab.chores.notes import progress, require_count
 from subwordlab.chores.workspace import scratch_folder
 from subwordlab.pipeline import SPACE, TextRules
 from subwordlab.reading.files import Corpus
@@ -66,8 +66,7 @@ def thin_words(counts: "pd.DataFrame", k: int, *, seed: int = 42) -> "pd.DataFra
 
     Every word's expected count stays the same. A hash of the word and `seed` decides.
     """
-    if k < 1:
-        raise LabError(f"k is {k}. Give 1 (keep every word) or more.")
+    require_count("k", k)
     return Counts([pl.from_pandas(counts[["word", "count"]])], seed).thinned(k).to_pandas()
 
 

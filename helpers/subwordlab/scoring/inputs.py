@@ -9,7 +9,6 @@ import pandas as pd
 
 from subwordlab.chores.heldout import hashes_of, seen_in
 from subwordlab.chores.notes import LabError, suggest, warn
-from subwordlab.reading.named import is_from_starter
 from subwordlab.scale.groups import Sample
 from subwordlab.tokenizer import Tokenizer
 
@@ -104,11 +103,6 @@ def reference_language(texts: dict[str, list[str]], asked: str | None) -> str:
     first, *_ = texts
     warn(f"No language is named 'en', so premiums are over {first!r}. Choose with reference=.")
     return first
-
-
-def from_starter(texts: dict[str, list[str]]) -> bool:
-    """Say whether most of the text is the starter corpus's."""
-    return is_from_starter(text for sentences in texts.values() for text in sentences[:50])
 
 
 # Text that cannot decide a ranking. Each function gives the reason, or "" if there is none.

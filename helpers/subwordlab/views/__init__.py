@@ -1,12 +1,17 @@
 """See tokenizers work: tokens side by side, the algorithms step by step, figures and a report."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from subwordlab.chores.workspace import StrPath
-from subwordlab.scoring.inputs import Texts, Tokenizers
+from subwordlab.scoring.inputs import (
+    Documents,
+    Texts,
+    Tokenizers,
+    named_tokenizers,
+    sample_of,
+    sentences_by_language,
+)
 from subwordlab.views.bench import workbench
-from subwordlab.views.charts import chart_html as chart_html  # for the book
 from subwordlab.views.charts import plot_metrics, plot_mix, plot_overlap, plot_scripts, plot_sweep
 from subwordlab.views.explorer import explore
 from subwordlab.views.steppers import lattice, merge_stepper, unigram_stepper
@@ -35,7 +40,7 @@ def write_report(
     tokenizers: Tokenizers,
     path: StrPath,
     *,
-    texts: Texts | Iterable[str] | None = None,
+    texts: Documents | None = None,
     text: str | None = None,
     parallel: Texts | None = None,
     samples: bool = False,
@@ -50,8 +55,10 @@ def write_report(
     The file holds the vocabularies, and no path. It quotes your texts only with `samples=True`,
     which gives the explorer up to 200 sentences of each group in place of the course's own.
     """
-    from subwordlab_tools import report
+    from subwordlab_tools import comparison, report
 
-    return report.write_report(
-        tokenizers, path, texts=texts, text=text, parallel=parallel, samples=samples
-    )
+    sample = None if texts is None else sample_of(texts)
+    translations = None if parallel is None else sentences_by_language(parallel, "parallel")
+    basis = f"{sample} as given, which must be new to the tokenizers." if sample else ""
+    result = comparison.compare(named_tokenizers(tokenizers), sample, translations, basis=basis)
+    return report.write_page(result, path, text, samples)

@@ -11,19 +11,18 @@ from subwordlab.chores.languages import language_name
 from subwordlab.chores.notes import LabError, in_book, in_notebook, require_text, warn
 from subwordlab.pipeline import TextRules
 from subwordlab.reading.files import Corpus
-from subwordlab.reading.named import starter_sentences
+from subwordlab.reading.named import is_from_starter, starter_sentences
 from subwordlab.reading.options import Reading
 from subwordlab.scale.groups import Sample, Sampler
 from subwordlab.scoring.inputs import (
     ILLUSTRATION,
     Texts,
-    from_starter,
     reference_language,
     sentences_by_language,
 )
 from subwordlab.scoring.loss import encoded
 from subwordlab.tokenizer import Tokenizer
-from subwordlab.views.tokens import show_tokens, telling_sentence
+from subwordlab.views.tokens import excerpts, show_tokens
 from subwordlab.views.view import FULL_WIDTH, WRAPPING, View, live_html, live_widget, typed_in
 
 if TYPE_CHECKING:
@@ -58,8 +57,9 @@ def workbench(
     with. With no kernel, the view offers a few settings that were trained in advance.
     """
     bench = Bench(corpus, parallel, **reading)
-    if text is None:  # a sentence of the first language
-        text = telling_sentence(Sample({"": next(iter(bench.scoring.values()))}))
+    if text is None:  # a sentence of the first language, of a handy length
+        texts = excerpts(next(iter(bench.scoring.values())))[:200]
+        text = min(texts, key=lambda text: abs(len(text) - 50), default="")[:400]
     require_text(text)
     if in_notebook() and not in_book():
         return _controls(bench, text)
@@ -143,7 +143,7 @@ class Bench:
             "scenes": scenes,
             "before": [cost["tokens"] for cost in before],
             "base": self.base and language_name(self.base),
-            "caution": ILLUSTRATION if from_starter(self.scoring) else "",
+            "caution": ILLUSTRATION if is_from_starter(self.scoring) else "",
         }
         paid = ", ".join(f"{cost['name']} {cost['tokens']:,}" for cost in scenes[0]["costs"])
         return View("workbench", data, f"{scenes[0]['recipe']}\nHeld-out tokens: {paid}")

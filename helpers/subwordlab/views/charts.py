@@ -37,6 +37,25 @@ ON_COLOUR = "#001a2e"  # a page turns black into its own ink, which may be light
 # Latin, Greek, Cyrillic and punctuation. matplotlib's font has no Hangul or Bengali, and before
 # version 3.11 it draws scripts that need shaping wrongly, with no warning.
 DRAWABLE = re.compile("[ -\u04ff\u1e00-\u1ef9\u2010-\u2027▁]*")
+# What a chart calls each column.
+TITLES = {
+    "vocab_size": "Vocabulary size",
+    "tokens": "Tokens",
+    "tokens_per_word": "Tokens per word",
+    "bytes_per_token": "Bytes per token",
+    "split_word_rate": "Words split",
+    "unknown_rate": "Unknown tokens",
+    "byte_fallback_rate": "Byte-fallback tokens",
+    "round_trip_rate": "Texts that round-trip",
+    "lost_rate": "Characters lost",
+    "grapheme_cut_rate": "Cuts inside a grapheme",
+    "vocab_use": "Vocabulary used",
+    "renyi_efficiency": "Rényi efficiency",
+    "premium": "Premium",
+    "precision": "Morpheme precision",
+    "recall": "Morpheme recall",
+    "f1": "Morpheme F1",
+}
 
 
 def plot_metrics(table: pd.DataFrame, *, measures: str | Sequence[str] | None = None) -> Figure:
@@ -292,8 +311,6 @@ def _for_any_text(table: pd.DataFrame, measure: str) -> str:
 
 def _title(table: pd.DataFrame, measure: str) -> str:
     """Return a measure's title, or refuse a measure that the table lacks."""
-    from subwordlab.metrics import TITLES  # here, since metrics.py imports the trainers
-
     known = list(table.select_dtypes("number").columns)
     if measure not in known:
         remedy = "Measure with parallel=True." if measure == "premium" else suggest(measure, known)

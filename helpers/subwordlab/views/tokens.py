@@ -16,7 +16,6 @@ import regex
 
 from subwordlab.chores.languages import language_name
 from subwordlab.chores.notes import LabError, note, require_text
-from subwordlab.scale.groups import Sample
 from subwordlab.scoring.inputs import Tokenizers, named_tokenizers
 from subwordlab.sentences import split_sentences
 from subwordlab.tokenizer import Tokenizer
@@ -153,12 +152,6 @@ def _every_name() -> str:
 
 
 # Choosing a text to show.
-
-
-def telling_sentence(sample: Sample) -> str:
-    """Return a sentence of a handy length from the group that has the most text."""
-    texts = excerpts(max(sample.texts.values(), key=lambda texts: sum(map(len, texts))))
-    return min(texts[:200], key=lambda text: abs(len(text) - 50), default="")[:400]
 
 
 def excerpts(documents: list[str]) -> list[str]:

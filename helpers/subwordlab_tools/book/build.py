@@ -105,7 +105,7 @@ def _listen():
     logger.handlers = [Listener()]
     logger.setLevel("DEBUG")
     def as_chart(figure):
-        return {{"text/html": subwordlab.views.chart_html(figure)}}
+        return {{"text/html": subwordlab.views.charts.chart_html(figure)}}
     bundles = get_ipython().display_formatter.mimebundle_formatter  # pyplot resets the others
     bundles.for_type("matplotlib.figure.Figure", as_chart)
     return Listener.corpora
