@@ -30,7 +30,7 @@ jobs:
         uses: actions/cache/restore@v6
         with:
           path: workspace/data
-          key: wikipedia-${{ hashFiles('helpers/subwordlab/corpus/**/*.py') }}
+          key: wikipedia-${{ hashFiles('helpers/subwordlab/reading/**/*.py') }}
       - name: Fetch Wikipedia
         if: steps.wikipedia.outputs.cache-hit != 'true'
         run: |
