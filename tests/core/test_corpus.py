@@ -54,6 +54,7 @@ def test_an_open_file_and_a_list_of_words():
         (b"bytes", "Cannot read a corpus"),
         (["a b", object()], "not text.*<object"),
         ({"en": "a"}, "lists of one length"),
+        ({"id": [1], "text": ["a", "b"]}, "lists of one length"),
         (DatasetDict(train=Dataset.from_dict(TABLE)), r"corpus\['train'\]"),
     ],
 )

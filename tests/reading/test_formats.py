@@ -220,6 +220,35 @@ def test_a_very_long_cell(read, name):
     assert read(name, frame.to_csv() if "csv" in name else json.dumps({"text": text})) == [text]
 
 
+@pytest.mark.parametrize("first", ["Author\tJane Doe", "Home|About|Text"])
+def test_prose_under_a_line_like_a_header_is_no_table(read, first):
+    lines = [first, *(f"This is line {n} of the story." for n in range(60))]
+    assert read("a.txt", "\n".join(lines)) == lines
+
+
+def test_a_column_by_number_in_a_text_file(read):
+    rows = "".join(f"{n}|{text}|{text.upper()}\n" for n, text in enumerate(KOREAN))
+    assert read("a.txt", rows, text_column="2") == KOREAN
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "options", "expected"),
+    [
+        ("a.jsonl", {"id": 1, "story": TEXTS[0], "tags": ["film", "japan"]}, {}, TEXTS[:1]),
+        (
+            "a.json",
+            {"id": 1, "messages": [{"content": text} for text in TEXTS]},
+            {"text_column": "messages.content"},
+            ["\n".join(TEXTS)],
+        ),
+        ("a.json", json.loads(FRAME.to_json(orient="table")), {}, TEXTS),
+        ("a.json", {"columns": [{"name": "a"}], "data": [[text] for text in TEXTS]}, {}, TEXTS),
+    ],
+)
+def test_the_rows_of_a_file_that_is_one_object(read, name, value, options, expected):
+    assert read(name, json.dumps(value), **options) == expected
+
+
 def test_the_account_counts_by_reason(read):
     rows = [{"text": "a\ud800b"}, {"text": None}, {"text": float("nan")}, {"text": " "}, {"id": 1}]
     assert read("a.jsonl", "\n".join(map(json.dumps, rows))) == ["a\ufffdb"]

@@ -147,6 +147,21 @@ def test_a_corpus_on_the_web(web, tmp_path):
     assert "secret" not in str(refusal.value)
 
 
+def test_a_run_on_a_url_holds_no_token(web, tmp_path):
+    (tmp_path / "news.txt").write_text("\n".join(LINES), encoding="utf-8")
+    out = tmp_path / "run"
+    swl.train([f"{web}/news.txt?token=SEKRET"], variants=["bpe_huggingface"], out=out)
+    record = swl.training.load_records(out)["bpe_huggingface"]
+    assert (record["name"], record["corpus"]["read"]) == ("news", len(LINES))
+    assert not any(b"SEKRET" in path.read_bytes() for path in out.iterdir())
+
+
+def test_a_set_of_paths_is_read_in_order(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.txt").write_text(name)
+    assert Read({str(tmp_path / "b.txt"), str(tmp_path / "a.txt")}) == ["a", "b"]
+
+
 def test_a_glob_in_a_store(tmp_path):
     store = fsspec.filesystem("memory")
     for name in ("b.txt", "a.txt", ".hidden"):

@@ -51,7 +51,7 @@ Corpus: TypeAlias = Any
 
 _LIKE_A_PATH = (
     r"(?ia).*\.(txt|text|csv|tsv|jsonl?|ndjson|parquet|gz|bz2|xz|zst|zip|tar|tgz)"
-    r"|starter|enko|[a-z_]+wiki|[\w.:~*-]*([/\\][\w.*-]*)+|\*\S*\w"
+    r"|starter|enko|[a-z_]+wiki|[\w.:~*-]*([/\\][\w.*-]*)+|\*\S*\w|https?://\S+"
 )
 _METADATA = (  # beside the rows that `datasets` saves
     r"dataset_(info|dict)\.json|state\.json|cache-\w+\.arrow"
@@ -123,6 +123,8 @@ def as_sources(source: Corpus) -> Sources | None:
         return source
     if isinstance(source, str | os.PathLike):
         return Sources([source])
+    if isinstance(source, set):  # its order changes from process to process
+        source = sorted(source, key=str)
     if not (isinstance(source, list | tuple) and source):
         return None
     if not all(isinstance(item, str) for item in source):
@@ -269,7 +271,8 @@ def damaged(label: str, error: Exception) -> LabError:
     if isinstance(error, RuntimeError):  # as zipfile reports a password, and we a limit
         return LabError(f"Cannot unpack {label}: {error}. If you trust it, unpack it yourself.")
     return LabError(
-        f"A file is damaged or cut short: {label} ({error!s:.150}). Download or copy it again."
+        f"A file is damaged or cut short: {label} ({re.sub(_SECRETS, '', str(error)):.150}). "
+        "Download or copy it again."
     )
 
 

@@ -42,7 +42,8 @@ def object_table(source: Any) -> Table:
     if hasattr(source, "itertuples"):  # pandas
         source = source.astype(object).where(source.notna(), None).to_dict("list")
     if isinstance(source, Mapping):
-        if not all(isinstance(cells, list | tuple) for cells in source.values()):
+        sizes = {len(cells) if isinstance(cells, list | tuple) else -1 for cells in source.values()}
+        if len(sizes) > 1 or -1 in sizes:
             raise LabError(
                 "A dict is read as a table, so its values must be lists of one length. From a set "
                 f"of splits, choose one, such as corpus[{next(iter(source))!r}]."
@@ -143,7 +144,9 @@ def _columns(batch: Any) -> Columns:
 # JSON.
 
 
-def json_table(label: str, start: str, batches: Iterable[list[str]], reading: Reading) -> Table:
+def json_table(
+    label: str, suffix: str, start: str, batches: Iterable[list[str]], reading: Reading
+) -> Table:
     """Stream a file that has a value on each line. Any other is held whole."""
     # Inside one value, a comma would stand between the first line and the second. A first
     # line that is too long for `start` to show is taken to be a whole value.
@@ -156,7 +159,7 @@ def json_table(label: str, start: str, batches: Iterable[list[str]], reading: Re
         batches = [parts]
     values = _values(label, batches)
     first = list(islice(values, 2))
-    if len(first) == 1 and isinstance(first[0], dict):
+    if len(first) == 1 and isinstance(first[0], dict) and suffix not in (".jsonl", ".ndjson"):
         return _records_table(label, _rows_in(first[0], label, reading))
     return _records_table(label, chain.from_iterable(map(listed, chain(first, values))))
 
@@ -181,20 +184,21 @@ def _values(label: str, batches: Iterable[list[str]]) -> Iterator[Any]:
 def _rows_in(value: dict[str, Any], label: str, reading: Reading) -> Iterable[Any]:
     """Find the rows in a file that is one object, in the forms that APIs and pandas write."""
     names = {*map(folded, reading.text_columns)} or TEXT_NAMES
-    cells = list(value.values())
-    if any(folded(key) in names and isinstance(value[key], str) for key in value):
+    cells, flat = list(value.values()), _flat(value)
+    if any(folded(key) in names and ("." in key or isinstance(flat[key], str)) for key in flat):
         return [value]  # it is itself the one row
     if {"columns", "data"} <= value.keys():  # pandas' `split`
-        return (dict(zip(value["columns"], listed(row))) for row in value["data"])  # noqa: B905
+        return (dict(zip(map(str, value["columns"]), listed(row))) for row in value["data"])  # noqa: B905
     if {*map(type, cells)} == {dict}:
         if "".join(cells[0]).isdecimal():  # pandas' `columns`
             return as_dicts({name: value[name].values() for name in value})
         if len(cells) > 1 and names & {*map(folded, cells[0])}:  # pandas' `index`
             return cells
-    lists = {key: cell for key, cell in _flat(value).items() if isinstance(cell, list) and cell}
+    lists = {key: cell for key, cell in flat.items() if isinstance(cell, list) and cell}
     of_rows = [key for key in lists if isinstance(lists[key][0], dict)]
     if not of_rows:
         return as_dicts(lists) if len({*map(len, lists.values())}) == 1 else [value]
+    of_rows = [key for key in of_rows if key in value] or of_rows  # the outermost go first
     if not all(key.startswith(f"{of_rows[0]}.") for key in of_rows[1:]):
         raise LabError(
             f"Cannot tell which list in {label} holds the rows: {', '.join(of_rows):.200}. "

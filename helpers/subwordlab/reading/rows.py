@@ -196,7 +196,7 @@ def _text_table(member: Member, is_code: bool, reading: Reading) -> Table:
         if suffix in _JSON_SUFFIXES or (
             suffix not in (".txt", ".md") and re.match(_JSON_ROW, start)
         ):
-            return json_table(label, start, lines, reading)
+            return json_table(label, suffix, start, lines, reading)
         markup = next((_MARKUP[sign] for sign in _MARKUP if re.match(sign, start)), None)
         if markup:
             reading.say(

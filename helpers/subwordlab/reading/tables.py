@@ -98,7 +98,9 @@ def _layout(lines: list[str], delimiter: str, reading: Reading) -> Layout:
         start = reader.line_num
     widths = sorted(map(len, rows.values()), reverse=True) or [1]
     width, is_cut = mode(widths), delimiter != _ONE_COLUMN
-    share = widths.count(width) / len(widths) if is_cut else 0.5  # what a table must reach
+    share = 0.5  # what a table must reach
+    if is_cut:  # lines that the delimiter does not cut are no sign of a table
+        share = widths.count(width) / len(widths) if width > 1 else 0
 
     # A title may come first. It is emptier than the header, a comment, or set apart by a gap.
     headers, fullest = [], 0
@@ -180,7 +182,9 @@ def _is_table(layout: Layout, sample: list[str], reading: Reading) -> bool:
     """Say whether a file is a table, though its name says not. Spreadsheets save TSV as .txt."""
     first, *others = filter(str.strip, sample)
     is_clear = layout.verdict >= HEADER or (layout.delimiter == "\t" and all(layout.first))
-    is_told = reading.header is not None or reading.columns
+    is_told = (
+        reading.header is not None or reading.columns or "".join(reading.text_columns).isdecimal()
+    )
     fits = len(layout.first) > 1 and first == sample[layout.start]
     return fits and bool(is_told or (is_clear and others and layout.share >= 0.9))
 
