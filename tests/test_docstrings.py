@@ -1,6 +1,7 @@
 """Run the examples in the package's docstrings."""
 
 import doctest
+import re
 from importlib import import_module
 
 import pytest
@@ -11,7 +12,7 @@ CORE = "corpus sentences pipeline trainers training tokenizer metrics batches"
 WITH_EXAMPLES = {
     ".".join(path.relative_to(ROOT / "helpers").with_suffix("").parts).removesuffix(".__init__")
     for path in ROOT.glob("helpers/**/*.py")
-    if ">>> " in path.read_text(encoding="utf-8")
+    if re.search("(?m)^ *>>> ", path.read_text(encoding="utf-8"))
 }
 
 

@@ -57,6 +57,8 @@ def padded_batches(
     length = max_length if pad_to == "max_length" else None
     if pad_to != "longest" and length is None:
         raise LabError(f"Cannot pad to {pad_to!r}. Give 'longest', or 'max_length' and max_length.")
+    if pad_id is not None:
+        tokenizer.token_bytes(pad_id)  # which refuses an id that the vocabulary lacks
     examples = encode_rows(source, tokenizer, max_length=max_length, **options)
     while group := list(islice(examples, batch_size)):
         padding = tokenizer.pad_id if pad_id is None else pad_id
@@ -133,7 +135,11 @@ def encode_rows(
             if labels:
                 example["labels"] = list(example["input_ids"])
             if isinstance(keep, Mapping):
-                example |= {name: function(example[name]) for name, function in keep.items()}
+                for name, function in keep.items():
+                    try:
+                        example[name] = function(example[name])
+                    except ValueError as error:
+                        raise LabError(f"Mend a cell of the column {name!r}: {error}") from error
             yield example
     for name, count in cut.items():
         warn(f"Cut {count:,} of {reading.account.read:,} rows of {name} to max_length.")

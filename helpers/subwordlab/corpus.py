@@ -303,7 +303,6 @@ def with_corpus(config: TrainConfig, corpus: Corpus = ()) -> tuple[TrainConfig, 
         "corpus": places,
         "name": config.name or name_of(places),
         "parity": config.parity and repeatable(config.parity),
-        "variants": tuple(dict.fromkeys(config.variants)),
     }
     if config.whole_files is None and "byte_bpe_huggingface" in config.variants:
         found["whole_files"] = True
@@ -351,8 +350,11 @@ class TrainingText:
             shards.weights = weights_of(config, shards.groups)
         self.translations = translations_of(config, shards.groups) if config.parity else []
         self.config = config
-        self.facts: dict[str, Any] = {"fingerprint": shards.fingerprint, "bytes": shards.size}
-        self.facts |= vars(reading.account)
+        self.facts: dict[str, Any] = {
+            "fingerprint": shards.fingerprint,
+            "bytes": shards.size,
+            **vars(reading.account),
+        }
 
     def holding_out(self) -> "TrainingText":
         """Return the corpus less a seeded share of each group's documents, which become `held`."""
@@ -365,7 +367,7 @@ class TrainingText:
 
 def _sampled(batches: Iterable[Batch], config: TrainConfig) -> Iterator[Batch]:
     """Yield a seeded share of the sentences, or of whole documents if line ends must stay."""
-    chance, unit = random.Random(config.seed), "documents" if config.whole_files else "sentences"
+    chance = random.Random(config.seed)
     for texts, groups in batches:
         kept = [
             (part, number)
@@ -374,7 +376,7 @@ def _sampled(batches: Iterable[Batch], config: TrainConfig) -> Iterator[Batch]:
             if chance.random() < config.sample
         ]
         yield [part for part, _ in kept], groups and [groups[number] for _, number in kept]
-    warn(f"Training on a seeded sample of {config.sample:.4g} of the {unit}.")
+    warn(f"Training on a seeded sample of {config.sample:.4g} of the text.")
 
 
 def write_sentences(text: TrainingText, alphabet: str, path: Path) -> None:

@@ -5,7 +5,6 @@ import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from datetime import UTC, datetime
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -148,8 +147,10 @@ def _train_at(
                     return _train_at(smaller, least, text, folder, earlier)
             for tok, (content, record) in unsaved.items():
                 save(tok, content, record, folder)
-                seconds = record["seconds"]["train"]
-                note(f"Trained {tok.name}: {tok.vocab_size:,} pieces in {seconds:.1f} s.")
+                note(
+                    f"Trained {tok.name}: {tok.vocab_size:,} pieces "
+                    f"in {record['seconds']['train']:.1f} s."
+                )
             unsaved.clear()
 
     if size < LARGEST_AUTOMATIC_SIZE and not config.vocab_size:
@@ -204,11 +205,9 @@ def _job(text: TrainingText, name: str, size: int) -> Job:
         if len(characters) < 2:  # one is the ▁ that goes in front
             raise LabError("The corpus holds no characters to learn from. Check the text column.")
         job.alphabet = choose_alphabet(characters, config.character_coverage)
-        job.facts["characters"] = len(characters)
         if config.byte_fallback and variant.algorithm not in ("word", "wordpiece"):
             job.byte_fallback = True
             job.reserved += BYTE_TOKENS
-    job.facts["alphabet"] = len(job.alphabet)
     return job
 
 
@@ -276,7 +275,6 @@ def _record(job: Job, tok: Tokenizer, seconds: float, text: TrainingText) -> Rec
     settings = settings_of(config, tok.name)
     if not text.shards.left_out:
         settings["holdout"] = 0
-    libraries = {name: version(name) for name in ("tokenizers", "sentencepiece")}
     return {
         "format": FORMAT,
         "name": config.name,
@@ -285,8 +283,8 @@ def _record(job: Job, tok: Tokenizer, seconds: float, text: TrainingText) -> Rec
         "vocab_size": {"asked": config.vocab_size, "target": job.size, "real": tok.vocab_size},
         "settings": settings,
         "corpus": corpus,
-        "versions": {"subwordlab": __version__, **libraries},
+        "versions": {"subwordlab": __version__}
+        | {n: version(n) for n in ("tokenizers", "sentencepiece")},
         "seconds": {"train": seconds},
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "key": _key(text, tok.name),
     }

@@ -72,11 +72,13 @@ def _value(key: str, text: str) -> Any:
         return None
     if key in ("variants", "columns", "special_tokens", "user_defined_symbols"):
         # A list may stand in brackets, but those of a token such as [CLS] are its own.
-        if text.startswith("[" if key in ("variants", "columns") else ("[<", "[[", "['", '["')):
+        if text.startswith(
+            "[" if key in ("variants", "columns") else ("[]", "[<", "[[", "['", '["')
+        ):
             text = text[1:-1]
         return [item.strip(" '\"") for item in text.split(",") if item]
     if key in ("weights", "where") and ":" in text:
-        pairs = (pair.rpartition(":") for pair in text.strip("{}").split(","))
+        pairs = (pair.partition(":") for pair in text.strip("{}").split(","))
         return {name.strip(" '\""): value.strip(" '\"") for name, _, value in pairs}
     return text
 

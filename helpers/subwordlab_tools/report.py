@@ -128,7 +128,8 @@ def write_page(result: Comparison, path: StrPath, text: str | None, samples: boo
     )
     # A report replaces only another report.
     target = Path(path).expanduser()
-    if target.is_file() and b"<title>Tokenizers compared" not in target.read_bytes():
+    earlier = target.is_file() and target.read_bytes()
+    if earlier and b"<title>Tokenizers compared" not in earlier:
         if target.suffix.lower() not in (".html", ".htm"):
             raise LabError(f"{target} is not a report, and would be lost. Choose another name.")
         kept = target.replace(numbered(target, target.suffix))

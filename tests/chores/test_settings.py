@@ -68,6 +68,7 @@ def test_a_bad_settings_file_is_named(tmp_path, content, message):
         ("variants=[bpe_spm,char_spm]", {"variants": ["bpe_spm", "char_spm"]}),
         ("special_tokens=[CLS],[SEP]", {"special_tokens": ["[CLS]", "[SEP]"]}),
         ("special_tokens=[<a>,<b>]", {"special_tokens": ["<a>", "<b>"]}),
+        ("special_tokens=[] where=time:12:30", {"where": {"time": "12:30"}}),
         ("tokenizer=trainer", {"variants": ["bpe_huggingface", "unigram_huggingface"]}),
         ("tokenizer=trainer.spm tokenizer.model.model_type=char", {"variants": ["char_spm"]}),
         ("tokenizer._train_.use_sample=true project_name=book", {"sample": 0.1}),

@@ -76,6 +76,14 @@ def test_on_colab_scratch_files_stay_out_of_the_workspace(workspace, monkeypatch
     assert (inside == {"tokenizers", "corpus", "heldout", "chunks"}) == on_colab
 
 
+@pytest.mark.skipif(os.name != "posix", reason="makes a named pipe")
+def test_a_pipe_or_a_device_is_never_replaced_by_a_file(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with pytest.raises(swl.LabError, match="a device or a pipe"):
+        swl.TrainConfig().save(pipe)
+    assert pipe.is_fifo()
+
+
 def test_the_logger_chooses_which_notes_show(capsys):
     logger = logging.getLogger("subwordlab")
     logger.setLevel(logging.WARNING)

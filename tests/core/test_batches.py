@@ -232,6 +232,7 @@ def test_torch_tensors(abc):
         ({"batch_size": 0}, "batch_size is 0"),
         ({"max_length": 2, "bos": True, "eos": True}, "3 or more"),
         ({"max_length": "8"}, "whole number"),
+        ({"pad_id": -100}, "has no id -100"),
         ({"pad_to": 8}, "Cannot pad to 8"),
         ({"pad_to": "max_length"}, "and max_length"),
         ({"tensors": "tf"}, "'numpy' or 'torch'"),
@@ -246,6 +247,11 @@ def test_a_bad_option_is_named(abc, monkeypatch, options, message):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(swl.LabError, match=message):
         next(padded_batches(iter(["a"]), abc, **options))
+
+
+def test_a_cell_that_keep_cannot_convert_names_its_column(abc):
+    with pytest.raises(swl.LabError, match="column 'label'"):
+        next(padded_batches([{"text": "a", "label": ""}], abc, keep={"label": int}))
 
 
 def test_a_misspelt_option_is_not_passed_over(abc):

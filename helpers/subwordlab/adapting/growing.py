@@ -110,8 +110,12 @@ def grow(base: Tokenizer, shards: Shards, number: int) -> tuple[Native, dict[str
     merges += further_merges(cut, taken, number - len(letters) - len(merges))
     grown = _with_pieces(native, [], merges)
     signs = _shared_signs(native, grown, script, own) if is_new else ""
-    facts = {"script": script, "script_is_new": is_new, "pattern_mended": mended}
-    return grown, facts | {"shared_signs": signs}
+    return grown, {
+        "script": script,
+        "script_is_new": is_new,
+        "pattern_mended": mended,
+        "shared_signs": signs,
+    }
 
 
 def further_merges(words: Words, taken: Container[str], number: int) -> list[Merge]:

@@ -134,9 +134,19 @@ def decoding_steps(rules: TextRules | None) -> list[decoders.Decoder]:
 Settings = dict[str, Any]
 _KEPT = [
     *(f"{role}_token" for role in ("unk", "bos", "eos", "pad", "sep", "cls", "mask")),
-    *("chat_template", "model_max_length", "model_input_names", "padding_side", "truncation_side"),
-    *("split_special_tokens", "clean_up_tokenization_spaces", "add_prefix_space"),
-    *("language", "task", "predict_timestamps", "processor_class"),  # Whisper's
+    "chat_template",
+    "model_max_length",
+    "model_input_names",
+    "padding_side",
+    "truncation_side",
+    "split_special_tokens",
+    "clean_up_tokenization_spaces",
+    "add_prefix_space",
+    # Whisper's
+    "language",
+    "task",
+    "predict_timestamps",
+    "processor_class",
 ]
 
 

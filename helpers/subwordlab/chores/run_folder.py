@@ -55,10 +55,9 @@ def _newest(run_dir: StrPath) -> list[tuple[Path, Record]]:
     if unknown := newest.keys() - ALL_VARIANTS:
         warn(f"Leaving out {', '.join(unknown)} in {folder}: it needs a newer subwordlab.")
     if len(unknown) == len(newest):
-        cause = "holds no trained models" if folder.is_dir() else "is not a folder"
         raise LabError(
-            f"{folder} {cause}. Give the folder that train reported, "
-            "or open a single model file with load_tokenizer."
+            f"{folder} is not a folder, or holds no trained models. Give the folder that train "
+            "reported, or open a single model file with load_tokenizer."
         )
     return [newest[variant] for variant in ALL_VARIANTS if variant in newest]
 

@@ -49,7 +49,8 @@ class TrainConfig(BaseModel):
     where: dict[str, Any] | None = None
     """Keep only the rows that have the given value in the given column."""
     encoding: str | None = None
-    """The encoding of files with no byte-order mark, such as `cp1252`."""
+    """The encoding of files with no byte-order mark, such as `cp1252`; by default it is
+    detected."""
     bad_bytes: Literal["error", "skip"] = "error"
     """For a document that does not decode: `error` stops, and `skip` leaves it out."""
     header: bool | None = None
@@ -152,7 +153,7 @@ class TrainConfig(BaseModel):
         if not isinstance(settings, dict):
             raise LabError(f"{path} holds no settings. Write one a line, as in `vocab_size: 8000`.")
         if "format" in settings:
-            settings = settings_to_repeat(read_record(Path(path).expanduser()))
+            settings = settings_to_repeat(read_record(Path(path)))
         return cls(**{str(name): value for name, value in settings.items()})
 
     def save(self, path: StrPath) -> Path:

@@ -14,7 +14,6 @@ import sys
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from importlib import import_module
 from itertools import chain, count
 from pathlib import Path
 
@@ -90,6 +89,8 @@ def atomic_path(target: StrPath) -> Iterator[Path]:
     partial = final.with_name(f".{secrets.token_hex(6)}.partial")
     try:
         with writing_to(final):
+            if final.exists() and not final.is_file():
+                raise LabError(f"{final} is a folder, a device or a pipe. Name a file.")
             final.parent.mkdir(parents=True, exist_ok=True)
             yield partial
             partial.replace(final)
@@ -270,12 +271,12 @@ def set_workspace(path: StrPath | None = None, *, drive: bool = False) -> Path:
     folder = workspace() if path is None else Path(path).expanduser().absolute()
     if drive:
         try:
-            colab_drive = import_module("google.colab.drive")
+            from google.colab.drive import mount
         except ImportError:
             raise LabError(
                 "drive=True works only on Colab. Elsewhere, give set_workspace a folder."
             ) from None
-        colab_drive.mount(str(_DRIVE))
+        mount(str(_DRIVE))
         folder = _DRIVE / "MyDrive" / (path or "subwordlab")
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)

@@ -76,7 +76,7 @@ def rows(
     `grouped` adds each row's `group`, and the `group_column` that gave it, or None for its file.
 
     >>> list(rows([{"id": 1, "text": "It rains."}], Reading(), keep=["id"]))
-    [{'text': ['It rains.'], 'id': [1]}]
+    [{'id': [1], 'text': ['It rains.']}]
     """
     if reading.bad_bytes not in ("error", "skip"):
         raise LabError(f"bad_bytes is {reading.bad_bytes!r}. Choose 'error' or 'skip'.")

@@ -67,7 +67,7 @@ def thin_words(counts: "pd.DataFrame", k: int, *, seed: int = 42) -> "pd.DataFra
     Every word's expected count stays the same. A hash of the word and `seed` decides.
     """
     require_count("k", k)
-    return Counts([pl.from_pandas(counts[["word", "count"]])], seed).thinned(k).to_pandas()
+    return Counts([pl.from_pandas(counts)], seed).thinned(k).to_pandas()
 
 
 @dataclass
@@ -90,8 +90,7 @@ class Shards:
 
     def write(self, batches: Iterable[Batch], early_rules: TextRules | None = None) -> None:
         """Write the shards. Reading leaves a core idle, which counts the first by `early_rules`."""
-        grouping, counter = xxhash.xxh3_128(), ThreadPoolExecutor(1)
-        digest = xxhash.xxh3_128()
+        digest, grouping, counter = xxhash.xxh3_128(), xxhash.xxh3_128(), ThreadPoolExecutor(1)
         for texts, labels in _in_shards(batches):
             digest.update(b"\xff".join([*texts, b""]))
             shard = pl.DataFrame({"text": pl.Series(texts, dtype=pl.Binary).cast(pl.String)})

@@ -59,7 +59,7 @@ def write_words(job: Job, counts: Counts, budget: int | None, file: Path, share:
     is_spm = job.variant.library == "spm"
     k = _least_k(counts, budget, math.inf if is_spm else round(share * _MOST_REPEATS))
     words = by_count(summed(in_alphabet(counts.thinned(k), job.alphabet)))
-    job.facts |= {"words": int(counts.spectrum["words"].sum()), "words_kept": len(words), "k": k}
+    job.facts = {"words": int(counts.spectrum["words"].sum()), "words_kept": len(words), "k": k}
     is_unigram, is_large = job.variant.algorithm == "unigram", job.size >= USUAL_SIZE
 
     if is_spm:
@@ -108,7 +108,7 @@ def write_languages(
         alone = replace(shards, weights=[float(other == group) for other in groups])
         # All the languages together may have three budgets.
         share = min(1, 3 / len(groups))
-        write_words(replace(job, facts={}), alone.counts(job.rules), budget, own, share)
+        write_words(replace(job), alone.counts(job.rules), budget, own, share)
         words = in_alphabet(count_chunks(pl.Series(texts), job.rules), job.alphabet)
         steering.write_bytes("\n".join(repeated(words.iter_rows())).encode())
         job.languages.append((own.name, steering.name))
@@ -159,7 +159,7 @@ def in_alphabet(words: pl.DataFrame, alphabet: str) -> pl.DataFrame:
 
 def write_counts(words: pl.DataFrame, file: Path) -> None:
     """Write a word, a tab and its count on each line."""
-    lines = words.select((WORD + "\t" + COUNT.cast(pl.String) + "\n").str.join("")).item()
+    lines = words.select(pl.format("{}\t{}\n", WORD, COUNT).str.join("")).item()
     file.write_bytes(lines.encode())
 
 

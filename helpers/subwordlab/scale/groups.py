@@ -40,7 +40,7 @@ class Sample:
 
     @property
     def documents(self) -> list[str]:
-        return list(chain.from_iterable(self.texts.values()))
+        return list(chain(*self.texts.values()))
 
     @property
     def size(self) -> int:

@@ -186,9 +186,16 @@ def _execute(page: str, sources: list[str], kernel: AsyncKernelManager, fetched:
             "HF_HUB_VERBOSITY": "error",
             "TQDM_DISABLE": "1",
         }
-        quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         try:
-            asyncio.run(client.async_execute(cleanup_kc=True, cwd=str(folder), env=env, **quiet))
+            asyncio.run(
+                client.async_execute(
+                    cleanup_kc=True,
+                    cwd=str(folder),
+                    env=env,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                )
+            )
         except (exceptions.CellControlSignal, exceptions.DeadKernelError) as error:
             details = pages.uncoloured(str(error))
             raise LabError(f"{page} does not run to its end. Mend it:\n{details}") from None

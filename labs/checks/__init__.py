@@ -1,0 +1,1 @@
+"""Each lab's exercises. With this file, an instructor's labs/checks.py cannot hide them."""
