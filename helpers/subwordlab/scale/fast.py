@@ -159,7 +159,8 @@ def in_alphabet(words: pl.DataFrame, alphabet: str) -> pl.DataFrame:
 
 def write_counts(words: pl.DataFrame, file: Path) -> None:
     """Write a word, a tab and its count on each line."""
-    lines = words.select(pl.format("{}\t{}\n", WORD, COUNT).str.join("")).item()
+    # Not by pl.format, which panics in Colab's Polars.
+    lines = words.select((WORD + "\t" + COUNT.cast(pl.String) + "\n").str.join("")).item()
     file.write_bytes(lines.encode())
 
 
