@@ -16,21 +16,14 @@ SCROLLING = """[...document.querySelectorAll("html, body *")]
 
 
 @pytest.fixture
-def open_report(browser, tmp_path):
-    """Write a report and open it. A script error or any request fails the test."""
-    page, faults = browser.new_page(), []
-    page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda r: r.is_navigation_request() or faults.append(r.url))
+def open_report(open_page, tmp_path):
+    """Write a report and open it."""
 
     def open_it(tokenizers, **options):
         file = swl.views.write_report(tokenizers, tmp_path / "한글 report.html", **options)
-        page.goto(file.as_uri())
-        return page
+        return open_page(file=file)
 
-    yield open_it
-    page.close()
-    assert [fault for fault in faults if not fault.startswith("data:")] == []
+    return open_it
 
 
 def tables_of(page):
