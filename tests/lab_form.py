@@ -11,7 +11,8 @@ from support import ROOT
 LABS = sorted((ROOT / "labs").glob("[0-9]*.ipynb"))
 MARK = re.compile(r"^\*Time to here: about (\d+) minutes\.\*$", re.MULTILINE)
 EXERCISE = re.compile(r"^### Exercise: .*\((?:.*, )?(\d+) minutes\)$", re.MULTILINE)
-WORDS_A_MINUTE, LINES_A_MINUTE = 120, 5
+WORDS_A_MINUTE, LINES_A_MINUTE = 100, 4
+MINUTES_FOR_AN_OUTPUT = 0.5
 
 
 def read(path):
@@ -47,7 +48,8 @@ def minutes(cell):
         return 0
     if "picture" in tags(cell):
         return 1
-    return sum(bool(line.strip()) for line in cell.source.splitlines()) / LINES_A_MINUTE
+    lines = sum(bool(line.strip()) for line in cell.source.splitlines())
+    return lines / LINES_A_MINUTE + MINUTES_FOR_AN_OUTPUT
 
 
 def marks(notebook):

@@ -3,6 +3,9 @@
 `claims/labNN.py` holds a lab's claims. Each is a public function whose docstring quotes the lab's
 prose, and whose parameters name the lab's own variables. It runs in the lab's kernel, after the
 last cell, and asserts what the quotation says.
+
+A claim's parameter `flores` gets FLORES-200's human translations, as `{language: sentences}`.
+It is tried only where the lab has run on the shared Wikipedia files, since its figure is for those.
 """
 
 import inspect
@@ -21,13 +24,20 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 # Cells with these tags may print "Skipped …" for want of something, except in a full run.
 OPTIONAL = {"needs-hub", "needs-parity", "needs-torch"}
 _TRY_CLAIMS = """
-def _try_claims(path, lab, report):
+def _try_claims(path, lab, report, flores):
     import inspect, json, pathlib, runpy, traceback
 
+    if flores:
+        import pyarrow.parquet
+
+        table = pyarrow.parquet.read_table(flores, columns=["en", "ko", "bn"])
+        lab = lab | {"flores": table.to_pydict()}
     results = {}
     for name, claim in runpy.run_path(path, run_name="claims").items():
         if inspect.isfunction(claim) and claim.__module__ == "claims" and name[0] != "_":
             needed = list(inspect.signature(claim).parameters)
+            if "flores" in needed and not flores:
+                continue
             if missing := [word for word in needed if lab.get(word) is None]:
                 results[name] = f"lacks {missing}"
                 continue
@@ -71,16 +81,18 @@ def execute(notebook, folder, *, online=False):
     client.execute(env=env)
 
 
-def claims_cell(claims, report):
+def claims_cell(claims, report, corpora=None):
     """Return a last cell for a lab. It writes `{claim: why}` for each claim that does not hold."""
-    trial = f"%%capture\n{_TRY_CLAIMS}\n_try_claims({str(claims)!r}, globals(), {str(report)!r})"
+    flores = corpora and str(corpora / "flores200.parquet")
+    call = f"_try_claims({str(claims)!r}, globals(), {str(report)!r}, {flores!r})"
+    trial = f"%%capture\n{_TRY_CLAIMS}\n{call}"
     return nbformat.v4.new_code_cell(trial, metadata={"tags": ["progress"]})  # not for the book
 
 
-def execute_with_claims(notebook, claims, folder, *, online=False):
+def execute_with_claims(notebook, claims, folder, *, online=False, corpora=None):
     """Run a notebook in place, and return `{claim: why}` for each claim that did not hold."""
     report = folder / "untrue-claims.json"
-    notebook.cells.append(claims_cell(claims, report))
+    notebook.cells.append(claims_cell(claims, report, corpora))
     execute(notebook, folder, online=online)
     notebook.cells.pop()
     return json.loads(report.read_bytes())
@@ -113,10 +125,14 @@ def lend_wikipedia(corpora, folder):
         (data / file.name).symlink_to(file)
 
 
-def assert_runs_and_is_true(path, folder):
+def assert_runs_and_is_true(path, folder, corpora=None):
+    """Run a lab on the Wikipedia in `corpora`, or else on the starter corpus."""
+    if corpora:
+        lend_wikipedia(corpora, folder)
     notebook = read(path)
     online = bool(tagged(notebook, "needs-hub")) and os.environ.get("SUBWORDLAB_TEST_HUB") == "1"
-    untrue = execute_with_claims(notebook, claims_file(path), folder, online=online)
+    claims = claims_file(path)
+    untrue = execute_with_claims(notebook, claims, folder, online=online, corpora=corpora)
     assert faults(notebook, folder) == []
 
     skipped = [cell for cell in notebook.cells if "\nSkipped" in f"\n{shown(cell)}"]

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from lab_form import LABS
-from lab_runs import assert_runs_and_is_true, lend_wikipedia
+from lab_runs import assert_runs_and_is_true
 
 # The full check builds the book, which runs every lab on Wikipedia and tries the same claims.
 __test__ = os.environ.get("SUBWORDLAB_TEST_ALL") != "1"
@@ -13,5 +13,4 @@ __test__ = os.environ.get("SUBWORDLAB_TEST_ALL") != "1"
 
 @pytest.mark.parametrize("path", LABS, ids=lambda path: path.stem)
 def test_runs_untouched_and_its_prose_is_true(path, tmp_path, corpora):
-    lend_wikipedia(corpora, tmp_path)
-    assert_runs_and_is_true(path, tmp_path)
+    assert_runs_and_is_true(path, tmp_path, corpora)

@@ -51,7 +51,7 @@ def site(tmp_path_factory, corpora, hub):
         (course / path.name).symlink_to(path)
     for path in course.glob("labs/[0-9]*.ipynb"):
         lab = read(path)
-        lab.cells.append(claims_cell(claims_file(path), out / f"{path.stem}.json"))
+        lab.cells.append(claims_cell(claims_file(path), out / f"{path.stem}.json", corpora))
         nbformat.write(lab, path)
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("PYTEST_CURRENT_TEST")  # a kernel that sees it hides what C++ code prints
