@@ -107,6 +107,7 @@ def add_flags(command: Callable[..., Add]) -> None:
     add("words", nargs="+", metavar="MODEL", help=models)
     add("--corpus", action="append", help="text to rank them on; repeat it for more")
     add("--parallel", help="a table of translations, for each language's premium")
+    add("--max-vocab", type=count, help="hold a contest: each file is an entry, under this cap")
     add("--text", help="show the tokens of this text")
     add("--html", help="write a self-contained report to this file")
     add("--samples", action="store_true", help=samples)

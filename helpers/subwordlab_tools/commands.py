@@ -117,10 +117,18 @@ def compare(args: Namespace) -> None:
     """Rank any tokenizers on text that they have not seen."""
     from subwordlab_tools import comparison, report
 
-    tokenizers, text, page = open_models(args.words), args.text, None
-    if text is not None and not (args.corpus or args.parallel or args.json or args.html):
-        return report.print_tokens(tokenizers, text)
-    result = comparison.compare_on_files(tokenizers, args.parallel, **settings_in(args))
+    text, page = args.text, None
+    if args.max_vocab:
+        if args.parallel or args.words[1:] or not args.corpus:
+            raise LabError("A contest takes one folder of entries and --corpus, but no --parallel.")
+        result = comparison.contest(Path(args.words[0]), args.max_vocab, **settings_in(args))
+    elif text is not None and not (args.corpus or args.parallel or args.json or args.html):
+        return report.print_tokens(open_models(args.words), text)
+    else:
+        result = comparison.compare_on_files(
+            open_models(args.words), args.parallel, **settings_in(args)
+        )
+    tokenizers = result.tokenizers
     if args.html:
         page = str(report.write_page(result, args.html, text, args.samples).absolute())
     if args.json:

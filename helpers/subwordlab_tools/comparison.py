@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from subwordlab.adapting.load import load_tokenizer
 from subwordlab.chores.heldout import hashes_of, shared_heldout
 from subwordlab.chores.languages import language_name
 from subwordlab.chores.notes import LabError, only_notes
@@ -31,7 +33,7 @@ from subwordlab.scoring.inputs import (
     trained_on,
     unseen,
 )
-from subwordlab.scoring.loss import Encoded, Encodings, encode_groups
+from subwordlab.scoring.loss import Encoded, Encodings, encode_groups, encoded
 from subwordlab.tokenizer import Tokenizer
 
 ONE_MEASURE = (
@@ -259,21 +261,27 @@ def compare_on_files(
         columns = options.pop("columns", None)
         translations = read_parallel(parallel, columns=columns and columns.split(","), **own)
     if corpus:
-        sampler, reading = Sampler(42, distinct=False), Reading(**options, announce=True)
-        if reading.whole_files is None:  # files are scored as they are
-            reading.whole_files = reading.prose_by_line = True
-        for _ in sampler.read(Sources(corpus), reading):
-            pass
-        sample = sampler.draw(1, 1_000_000)  # all of it, up to so many bytes
-        basis = str(sample)
-        if len(sample.documents) < reading.account.read:
-            basis += f", a seeded draw from the {reading.account.read:,}"
-        basis += f" of {', '.join(short_names(corpus).values())}, grouped by {sample.grouped_by}."
+        sample, basis = _sample_of(corpus, options)
     elif options:
         raise LabError(f"--{min(options).replace('_', '-')} needs a corpus. Add --corpus.")
     places = corpus or (parallel and [parallel])
     seen = [name for name, tok in tokenizers.items() if places and _on_record(tok, places, options)]
     return compare(tokenizers, sample, translations, basis=basis, no_ranking=trained_on(seen))
+
+
+def _sample_of(corpus: list[str], options: dict[str, Any]) -> tuple[Sample, str]:
+    """Return the text of a corpus that is to be scored, and what that is in words."""
+    sampler, reading = Sampler(42, distinct=False), Reading(**options, announce=True)
+    if reading.whole_files is None:  # files are scored as they are
+        reading.whole_files = reading.prose_by_line = True
+    for _ in sampler.read(Sources(corpus), reading):
+        pass
+    sample = sampler.draw(1, 1_000_000)  # all of it, up to so many bytes
+    basis = str(sample)
+    if len(sample.documents) < reading.account.read:
+        basis += f", a seeded draw from the {reading.account.read:,}"
+    basis += f" of {', '.join(short_names(corpus).values())}, grouped by {sample.grouped_by}."
+    return sample, basis
 
 
 def _on_record(tok: Tokenizer, places: list[str], options: dict[str, Any]) -> bool:
@@ -293,6 +301,44 @@ def _on_record(tok: Tokenizer, places: list[str], options: dict[str, Any]) -> bo
     with only_notes(lambda _: False), suppress(LabError):  # parallel text may have no text column
         return fingerprint(documents(Sources(places), as_then)) == record["corpus"]["fingerprint"]
     return False
+
+
+# A class's contest: `subwordlab compare FOLDER --max-vocab N`.
+
+# Hidden files, and what is handed in or saved beside a model.
+_NO_ENTRY = r"(^|/)\.|\.(ipynb|md|vocab|jinja|record\.json)$|(config|tokens_map)\.json$"
+
+
+def contest(folder: Path, cap: int, corpus: list[str], **options: Any) -> Comparison:
+    """Rank the files in a folder. One that cannot compete is named in a caution."""
+    sample, basis = _sample_of(corpus, options)
+    tokenizers, left_out = {}, []
+    for file in sorted(folder.rglob("*")):
+        name = file.relative_to(folder).as_posix()
+        if file.is_dir() or re.search(_NO_ENTRY, name):
+            continue
+        try:
+            why = "is damaged, or is no tokenizer's .json or .model"
+            tok = load_tokenizer(file)
+            tok.path = None  # so that no record beside it has a say
+            why = f"has {tok.vocab_size:,} pieces, and the cap is {cap:,}"
+            if tok.vocab_size <= cap:
+                why = "cannot encode the text, as happens to one that has no token for the unknown"
+                encoded(tok, sample.documents)
+                tokenizers[name] = tok
+                continue
+        except KeyboardInterrupt:
+            raise
+        except BaseException:  # tokenizers' panics are not even an Exception
+            pass
+        left_out.append(f"{name} is left out: it {why}.")
+    if not tokenizers:
+        raise LabError(
+            " ".join([f"No entry in {folder} can compete. Give a folder of them.", *left_out])
+        )
+    result = compare(tokenizers, sample, basis=basis)
+    result.cautions[:0] = left_out
+    return result
 
 
 # What each model is.

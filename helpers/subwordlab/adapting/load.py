@@ -32,7 +32,8 @@ def load_tokenizer(path_or_hub_name: StrPath) -> Tokenizer:
     if path.is_dir():
         raise LabError(
             f"{path} is a folder with no {_MAIN}. Name one .json or .model file in it, "
-            f"or open a whole run with load_tokenizers. {LONE_FILES}"
+            "open a whole run with load_tokenizers, or rank all that it holds with "
+            f"`subwordlab compare --max-vocab N`. {LONE_FILES}"
         )
     hub_name = isinstance(path_or_hub_name, str) and re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", given)
     if not hub_name or path.suffix.lower() in (".json", ".model"):

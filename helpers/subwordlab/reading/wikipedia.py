@@ -47,10 +47,12 @@ def fetch_wikipedia(
         articles = int(articles)  # JSON takes none of NumPy's numbers
         if articles < len(languages):
             raise LabError(f"articles is {articles}. Give at least one for each language.")
-    target = named.fetched_path(named.corpus_name(languages))
+    corpus = named.corpus_name(languages)
+    target = named.fetched_path(corpus)
     request = {"languages": languages, "articles": articles, "seed": seed, "revision": revision}
     if _already_holds(target, request):
-        note(f"{display_path(target)} is already there. Delete it to fetch again.")
+        said = f"{display_path(target)} is already there. Delete it to fetch again."
+        note(said, extra={"corpus": corpus})  # the book credits what a page has read
         return target
 
     parts = scratch_for(target.parent) / f".{target.stem}.parts"
