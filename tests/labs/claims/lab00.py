@@ -2,10 +2,16 @@
 
 from itertools import combinations
 
+import regex
 
-def words_run_out(new):
-    """More than one in ten, in every language."""
+
+def words_run_out(new, train, heldout):
+    """More than one in ten, in every language, even if we take the punctuation off the words"""
     assert min(new.values()) > 0.1
+    for language in train:
+        known = set(regex.findall(r"\w+", " ".join(train[language])))
+        words = regex.findall(r"\w+", " ".join(heldout[language]))
+        assert sum(word not in known for word in words) > 0.1 * len(words)
 
 
 def which_words_stay_whole(bpe):
@@ -108,3 +114,28 @@ def the_first_setting_removes_most_of_the_cost(train, parallel, premium):
     assert first["recipe"].count("30 KB") == 3
     for none in (alone["costs"][2]["premium"], premium.loc["Bengali", "English only"]):
         assert none - first["costs"][2]["premium"] > 0.75 * (none - 1)
+
+
+def _premiums(tokenizer, parallel):
+    tokens = {name: len(tokenizer.encode(" ".join(texts))) for name, texts in parallel.items()}
+    return [tokens[name] / tokens["en"] for name in ("ko", "bn")]
+
+
+def human_translations_tell_the_same_story(rivals, flores):
+    """the English-only one spends about 5 times as many tokens on Korean as on English, and about
+    12 times as many on Bengali. With three languages, the figures are about 0.9 and 1.0."""
+    alone, shared = (
+        _premiums(rivals[name], flores) for name in ("English only", "three languages")
+    )
+    assert [round(premium) for premium in alone] == [5, 12]
+    assert [round(premium, 1) for premium in shared] == [0.9, 1.0]
+
+
+def the_workbench_on_human_translations(train, flores):
+    """Bengali's cost falls from about 7.5 times English's to about 1.2 times."""
+    from subwordlab.views.bench import Bench, Recipe
+
+    bench = Bench(train, flores)
+    recipes = {"English only": Recipe((1, 0, 0)), "To start with": bench.opening}
+    scenes = bench.view("a", recipes).data["scenes"]
+    assert [round(scene["costs"][2]["premium"], 1) for scene in scenes] == [7.5, 1.2]
