@@ -41,3 +41,15 @@ def ids_leave_together(leaked, starter, by_id):
 def there_are_few_copies(paragraphs):
     """Finding few or none is good news"""
     assert paragraphs.duplicated().mean() < 0.02
+
+
+def the_leak_is_not_more_text(openings):
+    """Paragraphs of one article share its names and terms."""
+    by_article, by_paragraph = (len(" ".join(o).split()) for o in (openings[30:], openings[:70]))
+    assert by_paragraph < 1.05 * by_article  # or else its size could explain the gap
+
+
+def a_seed_fixes_the_order(dataset):
+    """The same one puts the same article first, and another one gives another order."""
+    first, again, other = (dataset.shuffle(seed=seed)[0]["title"] for seed in [42, 42, 7])
+    assert first == again != other
