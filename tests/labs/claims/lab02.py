@@ -73,3 +73,26 @@ def sorted_files_are_lopsided(is_lopsided, sorted_chunks):
 def shuffled_files_seldom_are(is_lopsided, chunks):
     """The shuffle makes that much rarer"""
     assert sum(map(is_lopsided, chunks)) < 0.3 * len(chunks)
+
+
+def the_rest_is_abbreviations(with_danda, reference, boundaries, report):
+    """What remains is mostly abbreviations"""
+    scores = report(with_danda.tokenize)
+    assert (scores["precision"] < scores["recall"]).all()
+    before_false_cuts = []
+    for sentences in reference.values():
+        for start in range(0, len(sentences), 8):
+            paragraph = sentences[start : start + 8]
+            pieces = with_danda.tokenize(" ".join(paragraph))
+            for piece, cut in zip(pieces[:-1], sorted(boundaries(pieces)), strict=True):
+                if cut not in boundaries(paragraph):
+                    before_false_cuts.append(piece.split()[-1])
+    dotted = [word for word in before_false_cuts if word.endswith(".") and len(word) < 10]
+    assert len(dotted) > 0.75 * len(before_false_cuts)
+
+
+def the_helper_splits_the_examples(swl, english, korean, bengali):
+    """It gets all three of our examples right"""
+    sentences = swl.split_sentences(f"{english} {korean} {bengali}")
+    ends = ["office.", "left.", "크다.", "605.2제곱킬로미터이다.", "정말?", "থাকেন।", "শিক্ষক।"]
+    assert [sentence.split()[-1] for sentence in sentences] == ends
