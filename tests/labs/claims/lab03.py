@@ -86,3 +86,8 @@ def characters_are_few_and_long(by_character, curves):
         assert figures["vocabulary"] < sizes[-1] / 4
         assert float(figures["unknown"].removesuffix("%")) < 2
         assert float(figures["tokens per word"]) > 3
+
+
+def an_unchanged_word_can_be_confused(damage):
+    """a word that is left alone still counts when another turns into it, as *à* turns into *a*."""
+    assert damage(["a a a à"]) == {"changed": 0.25, "same as another word": 1}
