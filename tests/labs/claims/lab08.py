@@ -1,6 +1,7 @@
 """What lab 08 says about its outputs."""
 
 import unicodedata
+from dataclasses import replace
 
 
 def _bengali_tokens_per_word(report):
@@ -48,7 +49,8 @@ def the_run_folder_is_whole(folder):
 
 
 def damage_improves_the_score(gist, first_run, second_run):
-    """The score has improved! But the command warns about the vowel signs, and names no winner."""
+    """Again the score improves. But the command warns about the vowel signs, and names no
+    winner."""
     assert max(_bengali_tokens_per_word(second_run)) < min(_bengali_tokens_per_word(first_run))
     assert "vowel signs" in gist(second_run) and "None wins" in gist(second_run)
 
@@ -80,3 +82,36 @@ def tokens_start_with_signs(unigram, cut_at_a_sign):
     """In each of these words, a token starts with a vowel sign."""
     starts = [unicodedata.name(piece[0]) for piece in unigram.tokenize(" ".join(cut_at_a_sign[:5]))]
     assert sum("VOWEL SIGN" in name for name in starts) >= 5
+
+
+def byte_fallback_is_the_default(settings):
+    """A setting that we leave out gets its default, so byte fallback is on."""
+    assert settings.byte_fallback
+
+
+def damage_improves_both(before, after):
+    """The score has improved, for both algorithms!"""
+    assert len(before) == len(after) == 2
+    assert after["tokens_per_word"].max() < 0.9 * before["tokens_per_word"].min()
+
+
+def a_third_is_thrown_away(rivals, heldout):
+    """it threw away about a third of the characters"""
+    stripped, text = rivals["marks stripped"], " ".join(heldout["bn"])
+    assert 0.28 < 1 - len(stripped.decode(stripped.encode(text))) / len(text) < 0.38
+
+
+def the_file_holds_the_same_recipe(config, settings):
+    """It holds the same settings that we gave to `TrainConfig`."""
+    assert config.model_dump(exclude={"name"}) == settings.model_dump(exclude={"name"})
+
+
+def the_workbench_merges_and_saves(train):
+    """Strip the accents, and watch them become one while the cost goes down."""
+    from subwordlab.views.bench import Bench
+
+    bench = Bench(train, None)
+    _, _, (whole,) = bench.outcome(bench.opening)
+    tok, _, (damaged,) = bench.outcome(replace(bench.opening, normalisation="accents stripped"))
+    assert tok.encode("কাল") == tok.encode("কুল") == tok.encode("কোল")
+    assert damaged["tokens"] < whole["tokens"]
