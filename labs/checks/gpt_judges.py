@@ -4,6 +4,7 @@ import inspect
 import json
 import shlex
 import textwrap
+import traceback
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -133,6 +134,26 @@ def ask_the_library(model: _Model, call: _Call) -> Any:
 def ask_the_class(answer: Function, model: _Model, call: _Call) -> Any:
     parts = [part.copy() if hasattr(part, "copy") else part for part in model.parts.values()]
     tokenizer = answer(*parts)
+    try:
+        return _make_the_call(tokenizer, call)
+    except NotImplementedError as error:
+        raise NotImplementedError(", ".join(_unwritten(tokenizer, error))) from error
+
+
+def _unwritten(tokenizer: Any, first: NotImplementedError) -> list[str]:
+    """Name the functions that still raise. One that only calls such a function is written."""
+    errors = []
+    for method, argument in [("encode_ordinary", "a"), ("encode", "a"), ("decode", [97])]:
+        with suppress(Exception):  # any other fault is told when its turn comes
+            try:
+                getattr(tokenizer, method)(argument)
+            except NotImplementedError as error:
+                errors.append(error)
+    names = (traceback.extract_tb(error.__traceback__)[-1].name for error in [*errors, first])
+    return list(dict.fromkeys(names))
+
+
+def _make_the_call(tokenizer: Any, call: _Call) -> Any:
     if not isinstance(call.argument, str):
         return tokenizer.decode(list(call.argument))
     if call.allow_special:

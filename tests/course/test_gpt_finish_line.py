@@ -1,6 +1,7 @@
 """Lab 12's class agrees with the real library, beyond the inputs that its check uses."""
 
 import json
+from itertools import combinations
 
 import pandas as pd
 import pytest
@@ -103,12 +104,49 @@ def test_only_an_unfinished_character_is_held_back(text, end):
     assert whole.encode() + waiting == data
 
 
-def test_a_class_without_its_decoder_is_not_done_yet():
-    class Unfinished(GPTTokenizer):
-        def decode(self, ids):
-            raise NotImplementedError
+class Blank:
+    def encode_ordinary(self, text):
+        raise NotImplementedError
 
-    assert "not done yet" in printed(swl.check, "GPTTokenizer", Unfinished)
+    def encode(self, text, allow_special=False):
+        raise NotImplementedError
+
+    def decode(self, ids):
+        raise NotImplementedError
+
+
+@pytest.mark.parametrize(
+    "missing",
+    [
+        names
+        for size in (1, 2, 3)
+        for names in combinations(["encode_ordinary", "encode", "decode"], size)
+    ],
+    ids="+".join,
+)
+def test_an_unfinished_class_is_told_which_methods_are_missing(missing):
+    unfinished = type("Mine", (GPTTokenizer,), {name: getattr(Blank, name) for name in missing})
+    verdict, row = printed(swl.check, "GPTTokenizer", unfinished).splitlines()
+    assert "not done yet" in verdict
+    assert row == f"    to write  {', '.join(missing)}"
+
+
+def test_a_fault_in_a_later_method_does_not_hide_the_missing_one():
+    class Mine(GPTTokenizer):
+        encode = Blank.encode
+
+        def decode(self, ids):
+            return "".join(ids)
+
+    assert printed(swl.check, "GPTTokenizer", Mine).endswith("to write  encode\n")
+
+
+def test_a_blank_function_has_no_parts_to_name():
+    def mine(chunk, ranks):
+        raise NotImplementedError
+
+    [verdict] = printed(swl.check, "merge_by_rank", mine).splitlines()
+    assert "not done yet" in verdict
 
 
 def test_the_first_method_is_judged_before_the_second_is_written():

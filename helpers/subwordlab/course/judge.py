@@ -163,8 +163,8 @@ def judge(exercise: Exercise, ask: Ask) -> Verdict:
     for arguments in exercise.cases():
         case = _Case(arguments, reference(*map(_fresh, arguments)), _is_small(exercise, arguments))
         outcome = _run(exercise, ask, case)
-        if outcome.error == _BLANK.error:
-            return blank
+        if outcome.error == _BLANK.error:  # its message may name the parts that are missing
+            return blank._replace(rows={"to write": outcome.message} if outcome.message else {})
         tried.append((case, outcome))
         if not _holds(exercise.same, outcome, case.expected):
             summary = f"Input {len(tried)} is the first that it gets wrong:"
@@ -236,8 +236,6 @@ def observed(answer: Any, observe: Function, arguments: tuple, seconds: float) -
     try:
         with redirect_stdout(printed), time_limit(seconds):
             outcome = Outcome(observe(answer, *copies))
-    except NotImplementedError:
-        return _BLANK
     except (Exception, SystemExit, TooSlow) as error:
         # Quote the last line on the way to the error that is in the answer's own cell.
         own, line = {function.__code__.co_filename for function in _functions_of(answer)}, ""
