@@ -1,4 +1,4 @@
-"""Lab 12: GPT's tokenizer, judged by the real library. The solutions are in `_gpt.py`."""
+"""Lab 12: GPT's tokenizer, judged by the real library. The solutions are in `gpt.py`."""
 
 import codecs
 from collections.abc import Iterable, Iterator
@@ -88,7 +88,8 @@ def _ask_python(data: bytes) -> tuple[str, bytes]:
 
 def _unfinished_cases() -> Iterator[tuple[bytes]]:
     yield from [(b"tea",), (b"",)]
-    for text in ["a물", "নদী", "é!", "🦖 é", "\ufffd"]:
+    # The last two both start with 0xEF. Only an answer that looks for � gets just the last wrong.
+    for text in ["a물", "নদী", "é!", "🦖 é", "\uff01", "\ufffd"]:
         data = text.encode()
         for end in range(len(data), 0, -1):
             yield (data[:end],)
@@ -111,6 +112,11 @@ def _holds_back_two_bytes_at_most(data: bytes) -> tuple[str, bytes]:
 def _looks_at_the_last_byte(data: bytes) -> tuple[str, bytes]:
     end = len(data) - 1 if data and data[-1] >= 0xC2 else len(data)
     return data[:end].decode("utf-8"), data[end:]
+
+
+def _strips_the_replacement(data: bytes) -> tuple[str, bytes]:
+    text = data.decode("utf-8", errors="replace").rstrip("\ufffd")
+    return text, data[len(text.encode()) :]
 
 
 def _split_by_table(data: bytes, firsts: list[int]) -> tuple[str, bytes]:
@@ -343,6 +349,11 @@ EXERCISES = [
             Mistake(
                 lambda data: _split_by_table(data, [0x80, 0xDF, 0xEF]),
                 "The table's ranges include their ends: `0xEF` starts a character of three bytes.",
+            ),
+            Mistake(
+                _strips_the_replacement,
+                "These three bytes are a whole character, � itself, which a text may really hold. "
+                "So a � does not show that bytes are missing. Go by the first byte and the table.",
             ),
             Mistake(
                 lambda data: (data.decode("utf-8", errors="replace"), b""),

@@ -3,11 +3,17 @@
 import re
 import unicodedata
 from contextlib import redirect_stdout
+from importlib.util import find_spec
 from io import StringIO
 
 import regex
-from subwordlab.course.checks.gpt import GPTTokenizer
+from subwordlab.course.checks.gpt import GPTTokenizer, merge_by_rank
 from subwordlab.course.checks.gpt_judges import judges
+from tokenizers import decoders
+
+
+def _text(token):
+    return decoders.ByteLevel().decode([token])
 
 
 def _scores(race, *arguments):
@@ -24,7 +30,54 @@ def the_picture_has_gpt2s_numbers(swl, gpt2, gpt2_parts):
     ranks = [gpt2_parts["ranks"][pair] for pair in pairs]
     drawn = re.findall(r">(\d+)</text>", swl.course.picture("gpt_steps")._repr_html_())
     assert list(map(int, drawn)) == ranks + ids
-    assert GPTTokenizer(**gpt2_parts).encode("heron 물") == [372, 261, 31619, 45539] == ids[:4]
+    assert ids[:4] == [372, 261, 31619, 45539]
+
+
+def unmerged_ids_decode_and_are_wrong(ours, unmerged):
+    """Both lists decode to our text, but the first has an id for each of its nine bytes."""
+    assert ours.decode(unmerged) == ours.decode(ours.encode("heron 물")) == "heron 물"
+    assert len(unmerged) == len("heron 물".encode()) == 9 > len(ours.encode("heron 물"))
+
+
+def the_program_gives_our_ids(encode_with, ours, our_parts, track):
+    """With a right `merge_by_rank`, the program gives the library's ids."""
+    texts = [text for examples in track.values() for text in examples[:20]]
+    for text in ["heron 물", unicodedata.normalize("NFD", "물"), *texts]:
+        assert encode_with(merge_by_rank, our_parts, text) == ours.encode(text)
+
+
+def the_program_gives_gpt2s_ids(encode_with, gpt2, gpt2_parts, track):
+    """`encode_with(merge_by_rank, gpt2_parts, "heron 물")` gives the same four."""
+    for text in ["heron 물", *(examples[0] for examples in track.values())]:
+        assert encode_with(merge_by_rank, gpt2_parts, text) == gpt2.encode(text)
+
+
+def typed_specials_are_ordinary(encode_with, ours, our_parts):
+    """It never gives a special token's id, whatever the text spells."""
+    ids = encode_with(merge_by_rank, our_parts, "<s>Bye</s><pad>")
+    assert not set(ids) & set(our_parts["specials"].values())
+    assert ours.decode(ids) == "<s>Bye</s><pad>"
+
+
+def tiktoken_merges_differently(gpt2, gpt2_parts, track):
+    """With GPT-2's tables, the two ways give the same ids on all the texts of our race. But if a
+    vocabulary holds a token that its merges never arrive at, only `tiktoken` can give it."""
+    if not find_spec("tiktoken"):  # it comes with the extra `models`
+        return
+    from tiktoken import Encoding
+
+    def encoder(tokens):
+        ids = {token: i for i, token in enumerate(tokens)}
+        pattern = gpt2_parts["pattern"]
+        return Encoding("", pat_str=pattern, mergeable_ranks=ids, special_tokens={}).encode
+
+    theirs = encoder(gpt2_parts["vocab"][:-1])
+    assert all(theirs(text) == gpt2.encode(text) for texts in track.values() for text in texts)
+    single = [bytes([number]) for number in range(256)]
+    assert encoder([*single, b"abc"])("abc") == [256]  # the whole chunk, with no merge
+    assert encoder([*single, b"bc", b"ab", b"abc"])("abcd") == [258, ord("d")]
+    ranks = {(b"b", b"c"): 0, (b"a", b"b"): 1, (b"ab", b"c"): 2}
+    assert merge_by_rank(b"abcd", ranks) == [b"a", b"bc", b"d"]
 
 
 def the_worked_example_has_gpt2s_ranks(gpt2_parts, six):
@@ -105,9 +158,29 @@ def code_in_training_matters_most(costs):
 
 
 def marks_matter_to_bengali(costs):
-    """GPT-4's pattern helps, and ours helps more."""
+    """GPT-4's pattern saves about a quarter of the tokens, and ours saves nearly half."""
     _, older, newer, ours = costs["bn"]
-    assert ours < newer < older
+    assert 0.2 < 1 - newer / older < 0.32
+    assert 0.4 < 1 - ours / older < 0.5
+
+
+def the_other_languages_pay(costs):
+    """With our pattern, English and Korean need about 4 or 5% more tokens than with GPT-2's."""
+    for language in ["en", "ko"]:
+        _, older, _, ours = costs[language]
+        assert 0.03 < ours / older - 1 < 0.06, language
+
+
+def bengali_takes_more_of_the_ids(rivals):
+    """Bengali takes about twice as many of them, and fewer are left for the other two."""
+    _, older, _, ours = ([*map(_text, rival.get_vocab())] for rival in rivals.values())
+
+    def growth(script):
+        before, after = (sum(bool(regex.search(script, t)) for t in v) for v in (older, ours))
+        return after / before
+
+    assert 1.7 < growth(r"\p{Bengali}") < 2.4
+    assert growth(r"\p{Latin}") < 0.9 and growth(r"\p{Hangul}") < 0.9
 
 
 def doubling_saves_less_and_less(sizes):
