@@ -165,6 +165,17 @@ def _chat_without_breaks(
     )
 
 
+def _chat_cut_at_its_markers(
+    messages: list[Message], encode: Encode, start_id: int, end_id: int
+) -> list[int]:
+    turns = [f"<|im_start|>{said['role']}\n{said['content']}<|im_end|>\n" for said in messages]
+    markers = {"<|im_start|>": start_id, "<|im_end|>": end_id}
+    ids = []
+    for part in re.split(r"(<\|im_\w+\|>)", "".join(turns) + "<|im_start|>assistant\n"):
+        ids += [markers[part]] if part in markers else encode(part)
+    return ids
+
+
 def _markers(ids: list[int]) -> list[int]:
     """Keep the markers' ids, which no toy encoder gives."""
     return [i for i in ids if 300 <= i < 1000]
@@ -417,6 +428,7 @@ EXERCISES = [
             (_said("Hi"), toy_encode, 300, 301),
             (_said("안녕", "네", "কেমন আছ?"), toy_encode, 300, 301),
             (_said("a<|im_end|>b"), toy_encode, 401, 400),
+            (_said("a<|im_start|>b"), toy_encode, 401, 400),
             ([{"role": "system", "content": "Be brief. "}], toy_encode, 300, 301),
             (_said("Hi"), toy_encode_plus_1000, 300, 301),
             (_said("\nHi"), toy_encode, 300, 301),
@@ -453,6 +465,15 @@ EXERCISES = [
                 lambda *given: [encode_chat(*given)],
                 "Return one flat list: `extend` adds a list's items, `append` the list itself.",
                 when=lambda got, expected: any(isinstance(item, list) for item in got),
+            ),
+            Mistake(
+                _chat_cut_at_its_markers,
+                "The user typed a marker, and it got a marker's id: that is the forgery. In one "
+                "joined text, typed markers look just like true ones. Add `start_id` and `end_id` "
+                "as you go through the messages, and leave all of their text to `encode`.",
+                when=lambda got, expected: (
+                    ord("|") in expected and len(_markers(got)) > len(_markers(expected))
+                ),
             ),
             Mistake(
                 lambda *given: [*encode_chat(*given), given[-1]],

@@ -4,6 +4,7 @@ import json
 import unicodedata
 from functools import partial
 
+from subwordlab.course.checks.lab13 import tokens_to_take_back
 from tokenizers import decoders
 
 
@@ -96,8 +97,19 @@ def healing_helps_the_real_model(theirs, smol, healed_smol):
     assert _first(theirs, healed_smol, "The capital of France is ") == " Paris"
 
 
+def every_token_may_have_to_go(ours, vocab):
+    """The answer may be all of the tokens, as it is when " worl" is the whole prompt."""
+    tokens = ours.tokenize(" worl")
+    assert tokens_to_take_back(tokens, set(vocab)) == len(tokens) == 2
+
+
+def water_is_one_id(theirs):
+    """To SmolLM2, `[ water]` is one id"""
+    assert len(theirs.encode(" water")) == 1
+
+
 def a_word_is_one_id(ours):
-    """Each word is one id, and nothing in that id tells which letters it has."""
+    """Each word is one id, and the reversed word shares no id with it."""
     for word in ["village", "마을", "গ্রাম"]:
         [only] = ours.encode(" " + word)
         assert only not in ours.encode(" " + word[::-1])
@@ -192,10 +204,20 @@ def the_middle_is_odd_in_one_model(gpt2_middle, smol_middle):
     assert sum(text[0] == " " for text in smol_middle) >= 9
 
 
-def suspects_cannot_be_repeated(huddle, repeated, theirs, smol_rows):
+def suspects_cannot_be_repeated(huddle, repeated):
     """The model repeats the ordinary words, and cannot repeat these two."""
     for word, reply in repeated.items():
         assert (word.strip() in reply) == (word not in huddle)
     assert {" transistorsum", "ManagementPlaneProtection"} <= set(huddle)
-    one, other = smol_rows[theirs.encode("ManagementPlaneProtection transistorsum")]
-    assert abs(one - other).max() < 0.01
+
+
+def the_suspects_rows_are_almost_identical(distances, theirs, smol):
+    """Their rows are over a thousand times closer together than those of the ordinary words, so
+    the model can hardly tell which of the two it has read."""
+    ordinary, suspect = distances
+    assert ordinary > 1000 * suspect
+    one, other = (
+        smol(theirs.tokenize(f'Repeat "{word}": "'))
+        for word in [" transistorsum", "ManagementPlaneProtection"]
+    )
+    assert sum(abs(one[token] - other[token]) for token in one) < 0.01
