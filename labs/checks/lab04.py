@@ -1,4 +1,4 @@
-"""Lab 04: byte-pair encoding. The solutions are in `_bpe.py`; here are the usual mistakes."""
+"""Lab 04: byte-pair encoding. The solutions are in `bpe.py`; here are the usual mistakes."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator

@@ -6,6 +6,8 @@ from collections import Counter
 from itertools import pairwise
 from statistics import median
 
+from subwordlab.course.checks.bpe import bpe_encode
+
 
 def _stepped(swl, words):
     """Return the first four tokens that BPE learns from a stepper's words, each with its count."""
@@ -21,15 +23,36 @@ def _stepped(swl, words):
     return learnt
 
 
+def the_first_vocabulary(vocab):
+    """It starts as the characters, sorted: `a d e l p r s t y`."""
+    assert " ".join(vocab) == "a d e l p r s t y"
+
+
+def a_count_by_hand(toy):
+    """The pair `s`, `t` is in `stay`, `stayed` and `rest`, so it occurs 5 + 2 + 3 = 10 times."""
+    assert {word: n for word, n in toy.items() if "st" in word} == {
+        "stay": 5,
+        "stayed": 2,
+        "rest": 3,
+    }
+
+
+def the_five_pairs(toy, tally, paper, vocab):
+    """The cell counts the five commonest pairs."""
+    commonest = {a + b: count for (a, b), count in tally(paper, vocab).most_common(5)}
+    pairs = ["pl", "la", "ay", "st", "ta"]
+    assert commonest == {p: sum(n for word, n in toy.items() if p in word) for p in pairs}
+
+
 def the_first_merge(tally, paper, vocab):
     """The winner is `a`, `y`."""
     assert tally(paper, vocab).most_common(1)[0][0] == ("a", "y")
 
 
 def the_tie(tally, next_paper, next_vocab):
-    """Two pairs share the first place."""
+    """This time `p`, `l` and `l`, `ay` share the first place, with 15 each."""
     first, second, third = tally(next_paper, next_vocab).most_common(3)
-    assert first[1] == second[1] > third[1]
+    assert first[1] == second[1] == 15 > third[1]
     assert (first[0], second[0]) == (("l", "ay"), ("p", "l"))
 
 
@@ -64,6 +87,21 @@ def the_samples_first_merges(swl):
     assert [unicodedata.category(character) for character in "ছে"] == ["Lo", "Mc"]
 
 
+def the_order_decides(merges):
+    """The early merges bring it to `re play s`. Then the ninth joins `play` and `s`, which leaves
+    `re` `plays`. The twelfth would have made `replay`, but it comes too late."""
+    assert bpe_encode("replays", merges[:8]) == ["re", "play", "s"]
+    assert (merges[8], merges[11]) == (("play", "s"), ("re", "play"))
+    assert bpe_encode("replays", merges) == ["re", "plays"]
+
+
+def the_savings_shrink(toy, merges):
+    """Each of these merges saves no more than the one before."""
+    left = [sum(n * len(bpe_encode(w, merges[:i])) for w, n in toy.items()) for i in range(13)]
+    saved = [before - after for before, after in pairwise(left)]
+    assert saved == sorted(saved, reverse=True)
+
+
 def a_new_word(restayed):
     """A word never seen, in three pieces that all mean something."""
     assert restayed == "[re][stay][ed]"
@@ -80,6 +118,11 @@ def late_merges_are_rare(learnt, sentences):
     text = unicodedata.normalize("NFC", " ".join(sentences)).replace(" ", "▁")
     assert max(map(len, learnt[:15])) <= 4
     assert median(map(text.count, learnt[:15])) > 20 * median(map(text.count, learnt[-15:]))
+
+
+def the_smile_is_new(sentences):
+    """the training text has no 🙂"""
+    assert not any("🙂" in sentence for sentence in sentences)
 
 
 def the_smile_is_lost(bpe, encoding):
