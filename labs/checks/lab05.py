@@ -1,4 +1,4 @@
-"""Lab 05: cutting with Unigram. The solutions are in `_unigram.py`; here are the mistakes."""
+"""Lab 05: cutting with Unigram. The solutions are in `unigram.py`; here are the mistakes."""
 
 import math
 from collections.abc import Iterator
@@ -132,79 +132,6 @@ def _is_not_pieces(got: Any, expected: list[str]) -> bool:
 
 
 EXERCISES = [
-    Exercise(
-        name="log_probability",
-        solution=log_probability,
-        cases=lambda: [
-            (["up", "s"], UPS),
-            (["up"], UPS),
-            (["p", "u", "p", "s"], UPS),
-            ([], UPS),
-            (["up"] * 1000, UPS),
-        ],
-        hints=[
-            "The logarithm of a product is the sum of the logarithms.",
-            "Add up `math.log(probs[piece])` over the pieces.",
-        ],
-        mistakes=[
-            Mistake(
-                lambda pieces, probs: math.prod(probs[piece] for piece in pieces),
-                "That is the probability itself. Return its logarithm.",
-            ),
-            Mistake(
-                lambda pieces, probs: -log_probability(pieces, probs),
-                "The sign is wrong: the logarithm of a number below 1 is negative.",
-            ),
-            Mistake(
-                lambda pieces, probs: math.log(math.prod(probs[piece] for piece in pieces)),
-                "A long product rounds to 0.0. Take each logarithm first, and add them.",
-            ),
-            Mistake(
-                lambda pieces, probs: sum(round(math.log(probs[piece]), 1) for piece in pieces),
-                "Do not round here. We rounded the scores only to add them up by hand.",
-            ),
-            Mistake(
-                lambda pieces, probs: sum(math.log10(probs[piece]) for piece in pieces),
-                "That is the logarithm to base 10. The natural one is `math.log`.",
-            ),
-            Mistake(
-                lambda pieces, probs: math.prod(math.log(probs[piece]) for piece in pieces),
-                "Probabilities multiply, but their logarithms add.",
-            ),
-            Mistake(
-                lambda pieces, probs: sum(math.log2(probs[piece]) for piece in pieces),
-                "That is the logarithm to base 2. The natural one is `math.log`.",
-            ),
-            Mistake(
-                lambda pieces, probs: math.log(sum(probs[piece] for piece in pieces)),
-                "You added the probabilities. Take the logarithm of each first, and add those.",
-            ),
-            Mistake(
-                lambda pieces, probs: sum(probs[piece] for piece in pieces),
-                "Those are the probabilities, added up. It is their logarithms that add.",
-            ),
-            Mistake(
-                lambda pieces, probs: 1 + log_probability(pieces, probs),
-                "That is 1 too much. A product starts at 1, but a sum starts at 0.",
-            ),
-            Mistake(
-                lambda pieces, probs: log_probability(pieces[-1:], probs),
-                "Only the last piece has counted. Add each piece to the total, with `+=`.",
-            ),
-            Mistake(
-                lambda pieces, probs: log_probability(pieces[:1], probs),
-                "Only the first piece has counted. Is the `return` inside the loop?",
-            ),
-            Mistake(
-                lambda pieces, probs: log_probability(list(dict.fromkeys(pieces)), probs),
-                "A piece that comes twice is drawn twice, and so counts twice.",
-            ),
-            Mistake(
-                lambda pieces, probs: log_probability(list(probs), probs),
-                "That takes in every piece of the model. Loop over `pieces`, and not `probs`.",
-            ),
-        ],
-    ),
     Exercise(
         name="best_prefix_scores",
         solution=best_prefix_scores,
@@ -357,6 +284,79 @@ EXERCISES = [
                 "These pieces do not spell the text. Each step back gives `text[back[end]:end]`, "
                 "and the next starts from `back[end]`.",
                 when=spells_other_text,
+            ),
+        ],
+    ),
+    Exercise(
+        name="log_probability",
+        solution=log_probability,
+        cases=lambda: [
+            (["up", "s"], UPS),
+            (["up"], UPS),
+            (["p", "u", "p", "s"], UPS),
+            ([], UPS),
+            (["up"] * 1000, UPS),
+        ],
+        hints=[
+            "The logarithm of a product is the sum of the logarithms.",
+            "Add up `math.log(probs[piece])` over the pieces.",
+        ],
+        mistakes=[
+            Mistake(
+                lambda pieces, probs: math.prod(probs[piece] for piece in pieces),
+                "That is the probability itself. Return its logarithm.",
+            ),
+            Mistake(
+                lambda pieces, probs: -log_probability(pieces, probs),
+                "The sign is wrong: the logarithm of a number below 1 is negative.",
+            ),
+            Mistake(
+                lambda pieces, probs: math.log(math.prod(probs[piece] for piece in pieces)),
+                "A long product rounds to 0.0. Take each logarithm first, and add them.",
+            ),
+            Mistake(
+                lambda pieces, probs: sum(round(math.log(probs[piece]), 1) for piece in pieces),
+                "Do not round here. We rounded the scores only to add them up by hand.",
+            ),
+            Mistake(
+                lambda pieces, probs: sum(math.log10(probs[piece]) for piece in pieces),
+                "That is the logarithm to base 10. The natural one is `math.log`.",
+            ),
+            Mistake(
+                lambda pieces, probs: math.prod(math.log(probs[piece]) for piece in pieces),
+                "Probabilities multiply, but their logarithms add.",
+            ),
+            Mistake(
+                lambda pieces, probs: sum(math.log2(probs[piece]) for piece in pieces),
+                "That is the logarithm to base 2. The natural one is `math.log`.",
+            ),
+            Mistake(
+                lambda pieces, probs: math.log(sum(probs[piece] for piece in pieces)),
+                "You added the probabilities. Take the logarithm of each first, and add those.",
+            ),
+            Mistake(
+                lambda pieces, probs: sum(probs[piece] for piece in pieces),
+                "Those are the probabilities, added up. It is their logarithms that add.",
+            ),
+            Mistake(
+                lambda pieces, probs: 1 + log_probability(pieces, probs),
+                "That is 1 too much. A product starts at 1, but a sum starts at 0.",
+            ),
+            Mistake(
+                lambda pieces, probs: log_probability(pieces[-1:], probs),
+                "Only the last piece has counted. Add each piece to the total, with `+=`.",
+            ),
+            Mistake(
+                lambda pieces, probs: log_probability(pieces[:1], probs),
+                "Only the first piece has counted. Is the `return` inside the loop?",
+            ),
+            Mistake(
+                lambda pieces, probs: log_probability(list(dict.fromkeys(pieces)), probs),
+                "A piece that comes twice is drawn twice, and so counts twice.",
+            ),
+            Mistake(
+                lambda pieces, probs: log_probability(list(probs), probs),
+                "That takes in every piece of the model. Loop over `pieces`, and not `probs`.",
             ),
         ],
     ),

@@ -23,8 +23,9 @@ def the_bag_is_a_model(bag):
 
 
 def the_bag_is_as_described(toy, bag):
-    """It has seven longer pieces, and the corpus's nine characters."""
-    assert (len(toy), sum(len(piece) > 1 for piece in bag), len(bag)) == (7, 7, 16)
+    """This one has seven longer pieces, and the nine characters of lab 04's toy corpus."""
+    assert (sum(len(piece) > 1 for piece in bag), len(bag)) == (7, 16)
+    assert {piece for piece in bag if len(piece) == 1} == set("".join(toy))
 
 
 def three_products(bag, probability):
@@ -50,7 +51,13 @@ def the_last_line(bag, segmentations):
 
 def the_paths_multiply(bag, segmentations):
     """Any cut of the first half goes with any cut of the second, so the numbers multiply."""
-    assert [len(list(segmentations("restay" * n, bag))) for n in (1, 2)] == [12, 144]
+    found = [len(list(segmentations("restay" * n, bag))) for n in (1, 2, 4)]
+    assert found == [12, 144, 20_736]
+
+
+def the_core_counts_the_paths(bag, segmentations):
+    """`restay` has 12. But `restayrestay` has 12 × 12"""
+    assert [len(list(segmentations("restay" * n, bag))) for n in (1, 2)] == [12, 12 * 12]
 
 
 def the_table_by_hand(scores):
