@@ -1,6 +1,7 @@
-"""Lab 05b: training Unigram. The solutions are in `_unigram.py`; here are the mistakes."""
+"""Lab 05b: training Unigram. The solutions are in `unigram.py`; here are the mistakes."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from random import Random
@@ -153,13 +154,26 @@ def _counts_not_divided(word: str, probs: Probs) -> Probs:
     return {piece: count * total for piece, count in expected_counts(word, probs).items()}
 
 
-def _counts_by(through: Function) -> Function:
-    """Make counts in which `through(alpha, beta, start, end, p)` goes through an arc."""
+def _arcs_without_overlaps(word: str, probs: Probs) -> list[tuple[int, int]]:
+    return [found.span() for piece in probs for found in re.finditer(re.escape(piece), word)]
+
+
+def _arcs_before_a_gap(word: str, probs: Probs) -> list[tuple[int, int]]:
+    """With `break` for `continue`, a piece is found only if all its beginnings are pieces."""
+    arcs = _arcs(word, probs)
+    return [(i, j) for i, j in arcs if all((i, end) in arcs for end in range(i + 1, j))]
+
+
+def _counts_by(
+    through: Function = lambda alpha, beta, start, end, p: alpha[start] * p * beta[end],
+    arcs: Function = _arcs,
+) -> Function:
+    """Make counts in which `through(alpha, beta, start, end, p)` goes through each of `arcs`."""
 
     def counts(word: str, probs: Probs) -> Probs:
         alpha, beta = forward_sums(word, probs), backward_sums(word, probs)
         found: Probs = {}
-        for start, end in _arcs(word, probs):
+        for start, end in arcs(word, probs):
             piece = word[start:end]
             share = through(alpha, beta, start, end, probs[piece]) / alpha[-1]
             found[piece] = found.get(piece, 0.0) + share
@@ -442,7 +456,11 @@ EXERCISES = [
             "`alpha[start] * probs[piece] * beta[end] / alpha[-1]` to that piece's count.",
         ],
         mistakes=[
-            Mistake(_counts_not_divided, "Divide by the word's total probability, `alpha[-1]`."),
+            Mistake(
+                _counts_not_divided,
+                "Divide by the word's total probability, which is `alpha[-1]`, or `beta[0]`. The "
+                "other ends of those lists are just 1.",
+            ),
             Mistake(
                 _counts_by(lambda alpha, beta, start, end, p: alpha[start] * p),
                 "The rest of the word must be spelt too: multiply by `beta[end]`.",
@@ -452,15 +470,29 @@ EXERCISES = [
                 "The endings begin where the arc ends: use `beta[end]`, and not `beta[start]`.",
             ),
             Mistake(
+                _counts_by(arcs=_arcs_without_overlaps),
+                "Two places of a piece can overlap, as those of `ana` do in `banana`. A search "
+                "that goes on from the end of each match, as `re.finditer` does, misses the "
+                "second. Try every `start`.",
+            ),
+            Mistake(
+                _counts_by(arcs=_arcs_before_a_gap),
+                "A slice that is no piece may be the beginning of one, as `pla` is of `play`. Go "
+                "on to the next `end`, and do not `break` out of the loop.",
+            ),
+            Mistake(
                 _counts_overwritten,
-                "A piece can fit in several places. Add up its shares, with `+=`.",
+                "A piece that fits in several places has too low a count, which must be the sum "
+                "of all their shares. Either a place is missed (`find` and `index` give only the "
+                "first), or the shares are not added up with `+=`.",
                 when=_only_repeated_pieces_fall_short,
             ),
             Mistake(
                 lambda word, probs: Counter(
                     viterbi(word, {piece: math.log(p) for piece, p in probs.items()})
                 ),
-                "Those are the counts of the best segmentation alone. Each one gets its share.",
+                "Those whole numbers are the counts of the best segmentation alone. Every "
+                "segmentation counts by its share, and the sums are not rounded.",
             ),
             Mistake(
                 _counts_by(lambda alpha, beta, start, end, p: p * beta[end]),
@@ -491,8 +523,9 @@ EXERCISES = [
             ),
             Mistake(
                 lambda word, probs: expected_counts(word[:-1], probs),
-                "A piece that fits has no count. Visit every arc: `start` runs from 0, and `end` "
-                "must reach `len(word)`.",
+                "A piece that fits has no count, or a count of 0. Every arc has a share above 0, "
+                "so look for one that your code passes over: at the word's start or end, a single "
+                "character, or a longer piece. Or is a share cut down to a whole number?",
                 when=lambda got, expected: got.keys() < expected.keys(),
             ),
             PAST_THE_END,
