@@ -217,6 +217,55 @@ def _stops_early(got: Any, expected: list[str]) -> bool:
 
 EXERCISES = [
     Exercise(
+        name="train_lossless",
+        solution=train_lossless,
+        cases=_lossless_cases,
+        observe=_round_trip,
+        compared="the last input after encode and decode, by your model trained on the first two",
+        hints=[
+            "Text is lost in three places: the normal form, white space, and unknown characters.",
+            "The lab has named all three options: `normalization_rule_name`, "
+            "`remove_extra_whitespaces` and `byte_fallback`. Return the processor.",
+        ],
+        mistakes=[
+            Mistake(
+                lambda sentences, vocab_size: train_lossless(sentences, vocab_size + 100),
+                "The model has the wrong size. Pass on `vocab_size`, and not the lab's `SIZE`.",
+                when=lambda got, expected: isinstance(got, dict) and "pieces in the model" in got,
+            ),
+            Mistake(
+                _trainer(),
+                "`⁇` marks a character that the vocabulary lacks. Let it fall back on bytes.",
+                when=lambda got, expected: isinstance(got, str) and "⁇" in got,
+            ),
+            Mistake(
+                _trainer(byte_fallback=True),
+                "The normaliser has rewritten the text. Choose the rule that does nothing.",
+            ),
+            Mistake(
+                _trainer(byte_fallback=True, normalization_rule_name="identity"),
+                "Spaces are tidied by an option of their own, whatever the normalisation rule.",
+            ),
+            Mistake(
+                _trainer("unigram", byte_fallback=True),
+                'This is not a BPE model. The default is Unigram, so pass `model_type="bpe"`.',
+                when=lambda got, expected: isinstance(got, dict) and "algorithm" in got,
+            ),
+            Mistake(
+                lambda sentences, vocab_size: train_lossless(_english(), vocab_size),
+                "The model has learnt from other text. Train on the `sentences` passed in.",
+                when=lambda got, expected: (
+                    isinstance(got, dict) and "pieces that the sentences lack" in got
+                ),
+            ),
+            Mistake(
+                lambda sentences, size: train_lossless(sentences, size).serialized_model_proto(),
+                "That is the model's file. Load it, as the last line of `train_spm` does.",
+                when=lambda got, expected: isinstance(got, bytes | io.BytesIO),
+            ),
+        ],
+    ),
+    Exercise(
         name="covered_characters",
         solution=covered_characters,
         cases=lambda: [
@@ -283,55 +332,6 @@ EXERCISES = [
                 "A rarer character has come before a more frequent one. "
                 "`Counter(text).most_common()` gives them in the right order.",
                 when=lambda got, expected: isinstance(got, set) and all(len(c) == 1 for c in got),
-            ),
-        ],
-    ),
-    Exercise(
-        name="train_lossless",
-        solution=train_lossless,
-        cases=_lossless_cases,
-        observe=_round_trip,
-        compared="the last input after encode and decode, by your model trained on the first two",
-        hints=[
-            "Text is lost in three places: the normal form, white space, and unknown characters.",
-            "The lab has named all three options: `normalization_rule_name`, "
-            "`remove_extra_whitespaces` and `byte_fallback`. Return the processor.",
-        ],
-        mistakes=[
-            Mistake(
-                lambda sentences, vocab_size: train_lossless(sentences, vocab_size + 100),
-                "The model has the wrong size. Pass on `vocab_size`, and not the lab's `SIZE`.",
-                when=lambda got, expected: isinstance(got, dict) and "pieces in the model" in got,
-            ),
-            Mistake(
-                _trainer(),
-                "`⁇` marks a character that the vocabulary lacks. Let it fall back on bytes.",
-                when=lambda got, expected: isinstance(got, str) and "⁇" in got,
-            ),
-            Mistake(
-                _trainer(byte_fallback=True),
-                "The normaliser has rewritten the text. Choose the rule that does nothing.",
-            ),
-            Mistake(
-                _trainer(byte_fallback=True, normalization_rule_name="identity"),
-                "Spaces are tidied by an option of their own, whatever the normalisation rule.",
-            ),
-            Mistake(
-                _trainer("unigram", byte_fallback=True),
-                'This is not a BPE model. The default is Unigram, so pass `model_type="bpe"`.',
-                when=lambda got, expected: isinstance(got, dict) and "algorithm" in got,
-            ),
-            Mistake(
-                lambda sentences, vocab_size: train_lossless(_english(), vocab_size),
-                "The model has learnt from other text. Train on the `sentences` passed in.",
-                when=lambda got, expected: (
-                    isinstance(got, dict) and "pieces that the sentences lack" in got
-                ),
-            ),
-            Mistake(
-                lambda sentences, size: train_lossless(sentences, size).serialized_model_proto(),
-                "That is the model's file. Load it, as the last line of `train_spm` does.",
-                when=lambda got, expected: isinstance(got, bytes | io.BytesIO),
             ),
         ],
     ),

@@ -60,6 +60,18 @@ def korean_has_the_largest_alphabet(train):
     assert sizes["ko"] > 3 * max(sizes["en"], sizes["bn"])
 
 
+def korean_fills_the_vocabulary(train):
+    """Korean alone would take more than a fifth of our 5,000 places."""
+    assert len(set("".join(train["ko"]))) > 5000 / 5
+
+
+def the_default_coverage(sp, train_spm, unknown_share, low, heldout):
+    """The default coverage is 0.9995, which loses only a little of the text."""
+    stated, ids = train_spm(model_type="bpe", character_coverage=0.9995), list(range(5000))
+    assert stated.id_to_piece(ids) == sp.id_to_piece(ids)
+    assert unknown_share(sp, heldout["ko"]) < unknown_share(low, heldout["ko"]) / 3
+
+
 def korean_pays_for_coverage(unknown_share, low, heldout):
     """Korean pays far more than the others"""
     lost = {language: unknown_share(low, texts) for language, texts in heldout.items()}
@@ -116,3 +128,9 @@ def the_helper_makes_them_agree(alike, agreement, sp, second, samples):
     the same."""
     assert 1 - alike < (1 - agreement(sp)) / 2
     assert all(second.decode(second.encode(text)) == text for text in samples)
+
+
+def the_helper_lets_scripts_mix(first):
+    """That allows `DNA는`, though not `1952년`."""
+    chunks_of = first.native.pre_tokenizer.pre_tokenize_str
+    assert [len(chunks_of(word)) for word in ["▁DNA는", "▁1952년", "▁river."]] == [1, 2, 2]
