@@ -214,6 +214,67 @@ def _on_archive(answer: Function, files: dict[str, bytes | None]) -> Any:
 
 EXERCISES = [
     Exercise(
+        name="thin",
+        solution=thin,
+        cases=_thinning_cases,
+        hints=[
+            "There are three kinds of word: frequent, rare and lucky, rare and unlucky.",
+            "Keep a word if `luck[word] < n / k`, with the count `max(n, k)`.",
+        ],
+        mistakes=[
+            Mistake(
+                lambda counts, k, luck: {w: n for w, n in counts.items() if n >= k},
+                "Every rare word is gone. The lucky ones must stay, to speak for the others.",
+            ),
+            Mistake(
+                lambda counts, k, luck: {w: counts[w] for w in thin(counts, k, luck)},
+                "A rare word that stays also stands for those that went: raise its count to `k`.",
+            ),
+            Mistake(
+                lambda counts, k, luck: dict.fromkeys(thin(counts, k, luck), k),
+                "A word that occurs `k` times or more keeps its own count.",
+            ),
+            Mistake(
+                lambda counts, k, luck: {
+                    w: max(n, k) for w, n in counts.items() if luck[w] <= n / k
+                },
+                "A word whose luck is exactly `n / k` goes: compare with `<`, not `<=`.",
+            ),
+            Mistake(
+                lambda counts, k, luck: {
+                    w: max(n, k) for w, n in counts.items() if n >= k or luck[w] > n / k
+                },
+                "The wrong rare words stay. A word stays if its luck is below `n / k`.",
+            ),
+            Mistake(
+                lambda counts, k, luck: {
+                    w: max(n, k) for w, n in counts.items() if n >= k or luck[w] < 1 / k
+                },
+                "A rare word with a higher count has a better chance: `n / k`, and not `1 / k`.",
+            ),
+            Mistake(
+                lambda counts, k, luck: {
+                    w: n if n >= k else n * k for w, n in counts.items() if luck[w] < n / k
+                },
+                "A rare word that stays gets the count `k`, whatever its own count was.",
+            ),
+            Mistake(
+                lambda counts, k, luck: {w: k for w in thin(counts, k, luck) if counts[w] < k},
+                "The frequent words are missing. A word with `n >= k` always stays.",
+            ),
+            Mistake(
+                lambda counts, k, luck: {w: max(n, k) for w, n in counts.items()},
+                "An unlucky word is still there. Leave a word out of the dict altogether unless "
+                "its luck is below `n / k`.",
+                when=lambda got, expected: bool(got.keys() - expected.keys()),
+            ),
+            Mistake(
+                _delete_while_looping,
+                "A dict cannot lose keys while you loop over it. Build a new one.",
+            ),
+        ],
+    ),
+    Exercise(
         name="in_batches",
         solution=in_batches,
         observe=_drain_batches,
@@ -272,67 +333,6 @@ EXERCISES = [
                 lambda lines, size: print(*in_batches(lines, size)),
                 "Your function hands nothing over. `yield` each batch.",
                 when=lambda got, _: got is None,
-            ),
-        ],
-    ),
-    Exercise(
-        name="thin",
-        solution=thin,
-        cases=_thinning_cases,
-        hints=[
-            "There are three kinds of word: frequent, rare and lucky, rare and unlucky.",
-            "Keep a word if `luck[word] < n / k`, with the count `max(n, k)`.",
-        ],
-        mistakes=[
-            Mistake(
-                lambda counts, k, luck: {w: n for w, n in counts.items() if n >= k},
-                "Every rare word is gone. The lucky ones must stay, to speak for the others.",
-            ),
-            Mistake(
-                lambda counts, k, luck: {w: counts[w] for w in thin(counts, k, luck)},
-                "A rare word that stays also stands for those that went: raise its count to `k`.",
-            ),
-            Mistake(
-                lambda counts, k, luck: dict.fromkeys(thin(counts, k, luck), k),
-                "A word that occurs `k` times or more keeps its own count.",
-            ),
-            Mistake(
-                lambda counts, k, luck: {
-                    w: max(n, k) for w, n in counts.items() if luck[w] <= n / k
-                },
-                "A word whose luck is exactly `n / k` goes: compare with `<`, not `<=`.",
-            ),
-            Mistake(
-                lambda counts, k, luck: {
-                    w: max(n, k) for w, n in counts.items() if n >= k or luck[w] > n / k
-                },
-                "The wrong rare words stay. A word stays if its luck is below `n / k`.",
-            ),
-            Mistake(
-                lambda counts, k, luck: {
-                    w: max(n, k) for w, n in counts.items() if n >= k or luck[w] < 1 / k
-                },
-                "A rare word with a higher count has a better chance: `n / k`, and not `1 / k`.",
-            ),
-            Mistake(
-                lambda counts, k, luck: {
-                    w: n if n >= k else n * k for w, n in counts.items() if luck[w] < n / k
-                },
-                "A rare word that stays gets the count `k`, whatever its own count was.",
-            ),
-            Mistake(
-                lambda counts, k, luck: {w: k for w in thin(counts, k, luck) if counts[w] < k},
-                "The frequent words are missing. A word with `n >= k` always stays.",
-            ),
-            Mistake(
-                lambda counts, k, luck: {w: max(n, k) for w, n in counts.items()},
-                "An unlucky word is still there. Leave a word out of the dict altogether unless "
-                "its luck is below `n / k`.",
-                when=lambda got, expected: bool(got.keys() - expected.keys()),
-            ),
-            Mistake(
-                _delete_while_looping,
-                "A dict cannot lose keys while you loop over it. Build a new one.",
             ),
         ],
     ),
