@@ -306,7 +306,7 @@ def _on_record(tok: Tokenizer, places: list[str], options: dict[str, Any]) -> bo
 # A class's contest: `subwordlab compare FOLDER --max-vocab N`.
 
 # Hidden files, and what is handed in or saved beside a model.
-_NO_ENTRY = r"(^|/)\.|\.(ipynb|md|vocab|jinja|record\.json)$|(config|tokens_map)\.json$"
+_NO_ENTRY = r"(^|/)\.|\.(ipynb|md|jinja|vocab|vocab\.txt|record\.json)$|(config|tokens_map)\.json$"
 
 
 def contest(folder: Path, cap: int, corpus: list[str], **options: Any) -> Comparison:

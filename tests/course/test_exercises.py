@@ -37,7 +37,7 @@ def exercise_cells(lab):
     return found
 
 
-@pytest.mark.parametrize("lab", sorted({*NOTEBOOKS, *by_lab()}), ids="lab{}".format)
+@pytest.mark.parametrize("lab", sorted({*NOTEBOOKS, *by_lab()} - {"00b"}), ids="lab{}".format)
 def test_notebook_and_package_name_the_same_exercises(lab):
     cells = exercise_cells(lab)
     assert list(cells) == [exercise.name for exercise in by_lab()[lab]]

@@ -143,7 +143,7 @@ def test_a_first_visit_and_a_return(browser, expect, tmp_path):
         page = student.page
         assert student.path == "start.ipynb"
         expect(student.sheet.get_by_text("USE_DRIVE = False")).to_be_hidden()
-        expect(student.run("swl.progress()")).to_contain_text("0 of 18 labs done")
+        expect(student.run("swl.progress()")).to_contain_text("0 of 19 labs done")
         student.cell("# Start here").get_by_role("link", name="Begin with the tour").click()
         student.wait_for("00_tour.ipynb")
         page.wait_for_function(IDLE)
@@ -180,7 +180,7 @@ def test_a_first_visit_and_a_return(browser, expect, tmp_path):
         expect(quiz.locator(".unsaved.shown")).to_have_count(0)
         own = student.run('swl.progress("00")')
         expect(own).to_contain_text("4 of 5 right at the first try")
-        expect(own).to_contain_text("Next: the exercise count_letter")
+        expect(own).to_contain_text("Next: the quiz (0 of 5 answered) in lab 00b")
         assert student.errors() == []
         student.command("docmanager:save")
 
@@ -207,7 +207,7 @@ def test_a_first_visit_and_a_return(browser, expect, tmp_path):
         page.wait_for_function(IDLE)
         whole = student.run("swl.progress()")
         expect(whole.get_by_title("the exercise glue")).to_have_text("✓")
-        expect(whole).to_contain_text("Next: the exercise count_letter in lab 00")
+        expect(whole).to_contain_text("Next: the quiz (0 of 5 answered) in lab 00b")
 
         # test_copy.py sees that every link leads to a file. Here JupyterLab follows each kind.
         follow(student, "glossary.md", "subwordlab-manual/glossary.md")

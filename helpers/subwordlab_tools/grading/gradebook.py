@@ -26,7 +26,7 @@ from subwordlab_tools.grading.submissions import EXERCISES, File, files_in, labs
 _DOUBT = "it is not certain whose this is: rename the file, or give --names"
 _NO_ANSWER = "No answer was found in what you handed in, or it is still a blank."
 _NO_FILE_NAME = r"(?i)|con|prn|aux|nul|com\d|lpt\d"  # on Windows
-_BONUS = [name for lab in labs().values() for name in lab.bonus]
+_BONUS = {name for lab in labs().values() for name in lab.bonus}
 _HEAD = """<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
@@ -128,12 +128,13 @@ class Marks:
                 notes.append(f"{count} notebooks for lab {lab}: a pass in any of them counts")
         lab_of = {name: lab for f in files for lab, names in f.labs.items() for name in names}
         for lab in checks.labs:
-            if lab_of.keys().isdisjoint(EXERCISES[lab]):
+            if EXERCISES[lab] and lab_of.keys().isdisjoint(EXERCISES[lab]):
                 lab_of |= dict.fromkeys(EXERCISES[lab], lab)
                 notes.append(f"no notebook for lab {lab}")
         found = [verdict for file in files for verdict in file.results.values()]
         best = {v.name: v for wanted in ("failed", "passed") for v in found if v.status == wanted}
-        weights = dict.fromkeys(_BONUS, checks.weights.get("bonus", 1)) | checks.weights
+        bonus = _BONUS.difference(*(file.still_core for file in files))
+        weights = dict.fromkeys(bonus, checks.weights.get("bonus", 1)) | checks.weights
         self._marks = []  # a heading such as 04_count_pairs, the verdict, its points and its weight
         self._total = self.out_of = 0
         for name, lab in (lab_of | dict.fromkeys(checks.own, "own")).items():

@@ -27,6 +27,11 @@ _UNDIVIDED = {
     "05": ["log_probability", "viterbi", "expected_counts", "prune", "sample_segmentation"],
     "10": ["fit_vocabulary", "pad_batch", "decoder_inputs", "text_bits_per_byte", "pack"],
 }
+# These were in a lab's core in earlier releases, and in a notebook of those they still count so.
+_ONCE_CORE = r"""(?x) (?: def\ | class\ | check\(" ) (
+    count_letter | held_out_ids | find_abbreviations | strip_latin_accents | log_probability
+    | forward_sums | covered_characters | in_batches | GPTTokenizer | tokens_to_take_back
+)\b"""
 _LARGEST = 200_000_000  # bytes
 # Hidden files, our own pages, and a zip's entries for its folders.
 _HIDDEN = regex.compile(r"(^|/)(\.|__MACOSX)|-feedback(/|$)|/$")
@@ -39,6 +44,7 @@ class File:
         # macOS takes Hangul apart.
         self.path, self.skipped = printable(unicodedata.normalize("NFC", path)), skipped
         self.labs: Exercises = {}
+        self.still_core: list[str] = []  # bonus exercises that its edition has in the core
         self.cells: dict[int, str] = {}
         self.guesses: list[tuple] = []  # each prompt that has an answer, with it
         self.quizzes: dict[str, str] = {}  # for a lab, letters such as "bc-ad"
@@ -108,6 +114,8 @@ def _opened(content: bytes, path: str, growth: float = 1100) -> list[File]:
     try:
         notebook = read_notebook(Path(), content)
         file.cells = {n: c.source for n, c in enumerate(notebook.cells, 1) if c.cell_type == "code"}
+        core = "\n".join(cell.source for cell in notebook.cells).partition("\n## Bonus")[0]
+        file.still_core = regex.findall(_ONCE_CORE, core)
         with suppress(AttributeError, TypeError):  # cells that lack their metadata hold neither
             file.quizzes = saved_answers(notebook)
             file.guesses = [pair for pair in predictions(notebook) if pair[1]]

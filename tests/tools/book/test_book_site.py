@@ -18,6 +18,7 @@ import pytest
 import subwordlab as swl
 from lab_form import read, tagged
 from lab_runs import claims_cell, claims_file, lend_wikipedia
+from slides import DECKS, assert_is_a_good_deck, make_slides
 from subwordlab.course.content import by_lab, questions_of
 from support import ROOT, need, run_cli
 
@@ -217,33 +218,41 @@ def ids_in_row(page, row):
 
 
 @pytest.mark.parametrize("name", LABS)
-def test_a_lab_names_its_corpus_and_hides_its_solutions(name, visit, expect):
-    page = visit(name)
+def test_a_lab_names_its_corpus_and_works_for_a_reader(name, visit, expect):
+    page, number = visit(name), name.removeprefix("labs/").partition("_")[0]
     expect(page.locator(".swl-provenance")).to_contain_text(
         re.compile("Wikipedia|starter|no corpus")
     )
-    exercises = by_lab()[name.removeprefix("labs/").partition("_")[0]]
+    assert_quiz_is_answered_by_keyboard(page, number, expect)
+    assert_a_notebooks_chores_are_gone(page, expect)
+    assert_results_wait_for_the_reader(page, read((ROOT / name).with_suffix(".ipynb")), expect)
+    assert_solutions_are_hidden(page, by_lab().get(number, []), expect)
+
+
+def assert_solutions_are_hidden(page, exercises, expect):
     solutions = page.locator(".swl-solution")
     expect(solutions).to_have_count(len(exercises))
-    code = solutions.first.locator("pre")
-    expect(code).to_be_hidden()
-    solutions.first.locator("summary").click()
-    expect(code).to_be_visible()
-    expect(code).to_contain_text(exercises[0].solution.__name__)
+    if exercises:
+        code = solutions.first.locator("pre")
+        expect(code).to_be_hidden()
+        solutions.first.locator("summary").click()
+        expect(code).to_be_visible()
+        expect(code).to_contain_text(exercises[0].solution.__name__)
 
 
-@pytest.mark.parametrize("name", LABS)
-def test_a_quiz_is_answered_by_keyboard_and_a_notebooks_chores_are_gone(name, visit, expect):
-    page = visit(name)
-    choices = questions_of(name.removeprefix("labs/").partition("_")[0])[0]["choices"]
+def assert_quiz_is_answered_by_keyboard(page, number, expect):
+    choices = questions_of(number)[0]["choices"]
     quiz = page.locator(".swl-quiz")
     quiz.get_by_role("button").first.focus()
-    for number, choice in enumerate(choices):
+    for place, choice in enumerate(choices):
         page.keyboard.press("Enter")
-        expect(quiz.locator(".why").nth(number)).to_contain_text(choice["why"].replace("`", ""))
+        expect(quiz.locator(".why").nth(place)).to_contain_text(choice["why"].replace("`", ""))
         page.keyboard.press("Tab")
     score = f"1 of 5 answered, {int('right' in choices[0])} right at the first try."
     expect(quiz.locator(".score")).to_have_text(score)
+
+
+def assert_a_notebooks_chores_are_gone(page, expect):
     expect(page.locator(".swl-card, .unsaved.shown")).to_have_count(0)
     chores = "My prediction|swl.quiz|swl.hint|swl.solution|Shift.Enter|Time to here|in a new cell"
     notes = "using Wikipedia articles|Using the starter|Read [0-9,]+ documents.\nTrained"
@@ -252,10 +261,7 @@ def test_a_quiz_is_answered_by_keyboard_and_a_notebooks_chores_are_gone(name, vi
     assert re.findall(f"{chores}|{notes}|{imports}", text, re.MULTILINE) == []
 
 
-@pytest.mark.parametrize("name", LABS)
-def test_a_prediction_hides_its_result_until_the_reader_asks(name, visit, expect):
-    page = visit(name)
-    lab = read((ROOT / name).with_suffix(".ipynb"))
+def assert_results_wait_for_the_reader(page, lab, expect):
     expect(page.locator(".swl-reveal")).to_have_count(len(tagged(lab, "prediction")))
     for reveal in page.locator(".swl-reveal").all():
         result = reveal.locator(".cell_output").first
@@ -282,6 +288,26 @@ def test_the_tour_opens_on_clean_wikipedia_sentences(visit):
         language.click()
         shown.append(page.locator(".swl-explorer textarea").input_value())
     assert [text for text in shown if "()" in text] == []
+
+
+def test_the_whole_path_credits_both_wikipedias_and_is_of_real_size(visit, expect):
+    page = visit("labs/00b_whole_path.html")
+    expect(page.locator(".swl-provenance")).to_contain_text("Bengali, English and Korean")
+    expect(page.locator("article")).to_contain_text("Trained bpe_spm: 30,000 pieces")
+
+
+@pytest.mark.parametrize("lab", DECKS)
+def test_slides_of_a_lab_that_ran_on_wikipedia(lab, site, browser, tmp_path):
+    """The book has run the labs, so nbconvert need not run them again."""
+    notebook = read(ROOT / f"labs/{lab}.ipynb")
+    kept = json.loads((site.parent / f"outputs/labs/{lab}.ipynb.json").read_bytes())["outputs"]
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    for cell, outputs in zip(code, kept[1:], strict=False):
+        cell.outputs = nbformat.from_dict(outputs)
+    nbformat.write(notebook, tmp_path / f"{lab}.ipynb")
+    deck = make_slides(tmp_path / f"{lab}.ipynb", tmp_path, "--ExecutePreprocessor.enabled=False")
+    with browser.new_page() as page:
+        assert_is_a_good_deck(page, deck)
 
 
 def test_every_figure_is_a_chart_with_words_for_those_who_cannot_see_it(site):

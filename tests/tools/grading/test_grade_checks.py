@@ -5,9 +5,11 @@ import re
 import shlex
 
 import pytest
+from nbformat.v4 import new_markdown_cell
 
 import subwordlab as swl
 from grading import IMPORT, grade, notebook, solved, status_of, submit
+from subwordlab_tools.grading.submissions import files_in
 from support import ROOT, printed, zipped
 
 GUIDE = (ROOT / "docs/grading.md").read_text(encoding="utf-8")
@@ -209,3 +211,21 @@ def table(words): return pd.DataFrame([(w, len(w)) for w in words], columns=["wo
     submit(tmp_path / "class" / "bob.ipynb", answers.replace("len(", "1 + len("))
     rows = grade(tmp_path / "class", tmp_path / "grades.csv", "--checks", tmp_path / "checks.py")
     assert (rows["ada"]["total"], rows["bob"]["total"]) == ("2", "0")
+
+
+def test_an_exercise_that_left_the_core_counts_in_a_notebook_that_has_it_there(tmp_path):
+    """The tour's core once had both `glue` and `count_letter`."""
+    bonus = new_markdown_cell("## Bonus: where tokenizers agree")
+    glue, count = solved("glue"), solved("count_letter")
+    submit(tmp_path / "class/earlier.ipynb", IMPORT, glue, count, bonus)
+    submit(tmp_path / "class/today.ipynb", IMPORT, glue, bonus, count)
+    (tmp_path / "checks.py").write_text("LABS = ['00', '00b']\nWEIGHTS = {'bonus': 0}")
+    rows = grade(tmp_path / "class", tmp_path / "grades.csv", "--checks", tmp_path / "checks.py")
+    marks = {name: (row["total"], row["out_of"], row["notes"]) for name, row in rows.items()}
+    assert marks == {"earlier": ("2", "2", ""), "today": ("1", "1", "")}
+
+
+def test_no_lab_of_today_is_taken_for_an_earlier_one():
+    notebooks = [file for file in files_in(ROOT / "labs") if file.labs]
+    assert len(notebooks) >= 18
+    assert [file.still_core for file in notebooks if file.still_core] == []
