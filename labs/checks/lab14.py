@@ -120,68 +120,6 @@ _TOY_MERGES = [("a", "y"), ("l", "ay"), ("p", "lay")]
 
 EXERCISES = [
     Exercise(
-        name="moved_tokens",
-        solution=moved_tokens,
-        cases=lambda: [
-            ({"a": 0, "b": 1, "c": 2}, {"a": 0, "b": 2, "c": 1}),
-            ({"a": 0, "b": 1}, {"a": 1, "b": 0}),
-            ({"a": 0, "b": 1}, {"a": 0, "b": 1, "강": 2, "নদী": 3}),
-            ({"a": 0, "b": 1, "ab": 2}, {"a": 0, "c": 1, "b": 2}),
-            ({"the": 0, "강": 1, "নদী": 2}, {"নদী": 2, "강": 1, "river": 0}),
-            ({"강": 0, "가": 1}, {"가": 1, "강": 0}),
-            ({"강": 50_257}, {"강": int("50257")}),  # equal ids that are not one object
-        ],
-        hints=[
-            "Loop over `old_vocab.items()`, and look each token up in the new vocabulary.",
-            "`new_vocab.get(token)` gives `None` for a missing token, which differs from any id.",
-        ],
-        mistakes=[
-            Mistake(
-                lambda old, new: sorted(moved_tokens(old, new)),
-                "The right tokens, but not in a set. Return `set(...)`.",
-                when=lambda got, expected: set(got) == expected,
-            ),
-            Mistake(
-                lambda old, new: old.keys() - new.keys(),
-                "A token that is still there may have another id. Compare the ids too.",
-            ),
-            Mistake(
-                lambda old, new: moved_tokens(new, old),
-                "A token that only the new vocabulary has is no harm. Loop over the old one.",
-            ),
-            Mistake(
-                lambda old, new: {token for token in old if new[token] != old[token]},
-                "An old token may be missing from the new vocabulary. Look it up with `.get`.",
-            ),
-            Mistake(
-                lambda old, new: moved_tokens(old, new) & new.keys(),
-                "A token that is missing from the new vocabulary has lost its id too.",
-            ),
-            Mistake(
-                lambda old, new: moved_tokens(old, new) | {key for key in old if not new.get(key)},
-                "The id 0 counts as false, but that token is not missing. Compare the ids alone.",
-            ),
-            Mistake(
-                lambda old, new: old.keys() - moved_tokens(old, new),
-                "Those are the tokens that have kept their id. Return the others.",
-            ),
-            Mistake(
-                lambda old, new: old.items() - new.items(),
-                "Return the tokens alone, without their ids.",
-                when=lambda got, expected: any(isinstance(item, int | tuple) for item in got),
-            ),
-            Mistake(
-                lambda old, new: {token for token in old if new.get(token, 0) != old[token]},
-                "0 is an id too, so it cannot mark a missing token. Plain `.get` gives `None`.",
-            ),
-            Mistake(
-                lambda old, new: {token for token in old if new.get(token) is not old[token]},
-                "Compare ids with `!=`. Two large numbers can be equal without being one object, "
-                "which is what `is` asks.",
-            ),
-        ],
-    ),
-    Exercise(
         name="continue_bpe",
         solution=continue_bpe,
         seconds=2,
@@ -280,6 +218,68 @@ EXERCISES = [
             Mistake(
                 lambda words, old, n: continue_bpe(words, old, n + 1),
                 "That is one merge too many. Stop at `n`.",
+            ),
+        ],
+    ),
+    Exercise(
+        name="moved_tokens",
+        solution=moved_tokens,
+        cases=lambda: [
+            ({"a": 0, "b": 1, "c": 2}, {"a": 0, "b": 2, "c": 1}),
+            ({"a": 0, "b": 1}, {"a": 1, "b": 0}),
+            ({"a": 0, "b": 1}, {"a": 0, "b": 1, "강": 2, "নদী": 3}),
+            ({"a": 0, "b": 1, "ab": 2}, {"a": 0, "c": 1, "b": 2}),
+            ({"the": 0, "강": 1, "নদী": 2}, {"নদী": 2, "강": 1, "river": 0}),
+            ({"강": 0, "가": 1}, {"가": 1, "강": 0}),
+            ({"강": 50_257}, {"강": int("50257")}),  # equal ids that are not one object
+        ],
+        hints=[
+            "Loop over `old_vocab.items()`, and look each token up in the new vocabulary.",
+            "`new_vocab.get(token)` gives `None` for a missing token, which differs from any id.",
+        ],
+        mistakes=[
+            Mistake(
+                lambda old, new: sorted(moved_tokens(old, new)),
+                "The right tokens, but not in a set. Return `set(...)`.",
+                when=lambda got, expected: set(got) == expected,
+            ),
+            Mistake(
+                lambda old, new: old.keys() - new.keys(),
+                "A token that is still there may have another id. Compare the ids too.",
+            ),
+            Mistake(
+                lambda old, new: moved_tokens(new, old),
+                "A token that only the new vocabulary has is no harm. Loop over the old one.",
+            ),
+            Mistake(
+                lambda old, new: {token for token in old if new[token] != old[token]},
+                "An old token may be missing from the new vocabulary. Look it up with `.get`.",
+            ),
+            Mistake(
+                lambda old, new: moved_tokens(old, new) & new.keys(),
+                "A token that is missing from the new vocabulary has lost its id too.",
+            ),
+            Mistake(
+                lambda old, new: moved_tokens(old, new) | {key for key in old if not new.get(key)},
+                "The id 0 counts as false, but that token is not missing. Compare the ids alone.",
+            ),
+            Mistake(
+                lambda old, new: old.keys() - moved_tokens(old, new),
+                "Those are the tokens that have kept their id. Return the others.",
+            ),
+            Mistake(
+                lambda old, new: old.items() - new.items(),
+                "Return the tokens alone, without their ids.",
+                when=lambda got, expected: any(isinstance(item, int | tuple) for item in got),
+            ),
+            Mistake(
+                lambda old, new: {token for token in old if new.get(token, 0) != old[token]},
+                "0 is an id too, so it cannot mark a missing token. Plain `.get` gives `None`.",
+            ),
+            Mistake(
+                lambda old, new: {token for token in old if new.get(token) is not old[token]},
+                "Compare ids with `!=`. Two large numbers can be equal without being one object, "
+                "which is what `is` asks.",
             ),
         ],
     ),

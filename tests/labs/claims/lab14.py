@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from itertools import pairwise
 
+from tokenizers import AddedToken
+
 
 def _changed(before, after, sentences):
     return [s for s in sentences if before.encode(s).ids != after.encode(s).ids]
@@ -19,10 +21,10 @@ def _picture(swl, name):
     return " ".join(swl.course.picture(name)._repr_html_().split())
 
 
-def the_trap(cost, old, trapped):
-    """Bengali has gained nothing, and English now costs more than twice as much."""
-    assert cost(trapped, "bn") >= cost(old, "bn")
-    assert cost(trapped, "en") > 2 * cost(old, "en")
+def the_trap(per_word, old, trapped):
+    """Bengali has gained nothing, and English needs more than twice as many tokens."""
+    assert per_word(trapped, "bn") >= per_word(old, "bn")
+    assert per_word(trapped, "en") > 2 * per_word(old, "en")
 
 
 def added_tokens_move_no_id(old, trapped):
@@ -57,7 +59,7 @@ def the_pencil_counts(toy, toy_words):
 
 
 def the_picture_of_merges(swl, toy, bigger_toy):
-    """That is the cut in the picture."""
+    """That is the cut in the picture of the new merges."""
     assert toy.encode("papaya").tokens == ["p", "a", "p", "ay", "a"]
     assert bigger_toy.encode("papaya").tokens == ["pa", "pay", "a"]
     assert bigger_toy.encode("papaya").ids == [7, 8, 0]
@@ -66,18 +68,77 @@ def the_picture_of_merges(swl, toy, bigger_toy):
         assert len(token) == 1 or f'"{token}", with id {token_id}' in _picture(swl, "new_merges")
 
 
-def korean_improves(costs_as_it_grows, old, ko_merges):
+def the_floors(chunks, old, heldout):
+    """Korean's is low, but merges will never bring Bengali below four tokens a word"""
+    assert _chunks_per_word(chunks, old, heldout["ko"]) < 1.5
+    assert _chunks_per_word(chunks, old, heldout["bn"]) > 4
+
+
+def the_helper_goes_below_the_floor(chunks, per_word, continued):
+    """The Bengali word is one chunk, and Bengali needs about two and a half tokens a word"""
+    assert chunks(continued, "강의 নদীর") == ["강의", " নদীর"]
+    assert 2.3 < per_word(continued, "bn") < 2.7
+
+
+def the_helper_keeps_english(swl, old, continued):
+    """The report also shows that no English text has other ids than before."""
+    for split in ["train", "heldout"]:
+        english = swl.corpus.starter_sentences(split=split)["en"]
+        # The report leaves out the sentences that quote Bengali.
+        assert all(re.search("[\u0980-\u09ff]", s) for s in _changed(old, continued, english))
+
+
+def a_new_merge_joins_old_tokens(toy, bigger_toy):
+    """In the toy, `pay` was `p`, `ay`, and became one token, with an id that the model has never
+    seen."""
+    assert toy.encode("pay").tokens == ["p", "ay"]
+    [new_id] = bigger_toy.encode("pay").ids
+    assert new_id >= toy.get_vocab_size()
+
+
+def good_strings_do_as_well(per_word, old, added, continued, heldout):
+    """For Bengali, `add_tokens` does as well as the merges, or even a little better. It leaves
+    English alone"""
+    assert 0.95 < per_word(added, "bn") / per_word(continued, "bn") < 1
+    assert not _changed(old, added, heldout["en"])
+
+
+def shared_letters_break_words(with_added, old):
+    """But the Swahili token is cut out of `was` and `water`, and breaks them up."""
+    for word in [" was", " water"]:
+        assert len(old.encode(word).ids) == 1
+        assert with_added(old, [" wa"]).encode(word).tokens[0] == " wa"
+
+
+def a_merge_only_joins(with_merges, old, ko_merges, heldout):
+    """A new merge cannot do that, for it only joins what the old merges leave."""
+    merged = with_merges(old, [("Ġw", "a"), *ko_merges])
+    assert not _changed(old, merged, ["it was water"])
+    for sentence in heldout["en"]:
+        before, after = ({end for _, end in t.encode(sentence).offsets} for t in (old, merged))
+        assert after <= before
+
+
+def whole_words_only(with_added, old):
+    """That protects `water`, but then the token cannot be a piece of a longer Swahili word
+    either."""
+    careful = with_added(old, [AddedToken("wa", single_word=True)])
+    assert "wa" in careful.encode("mji wa kale").tokens
+    assert not _changed(old, careful, ["it was water", "na watu"])
+
+
+def korean_improves(as_it_grows, old, ko_merges):
     """Korean keeps improving."""
-    costs = costs_as_it_grows(old, ko_merges, "ko").values()
-    assert all(after < before - 0.3 for before, after in pairwise(costs))
+    figures = as_it_grows(old, ko_merges, "ko").values()
+    assert all(after < before - 0.3 for before, after in pairwise(figures))
 
 
-def bengali_sticks(costs_as_it_grows, old, bn_merges):
+def bengali_sticks(as_it_grows, old, bn_merges):
     """Bengali sticks at more than four tokens a word, and its second thousand merges buy almost
     nothing."""
-    costs = costs_as_it_grows(old, bn_merges, "bn")
+    figures = as_it_grows(old, bn_merges, "bn")
     assert len(bn_merges) == 2000
-    assert 4 < costs[2000] <= costs[1000] < costs[2000] + 0.1
+    assert 4 < figures[2000] <= figures[1000] < figures[2000] + 0.1
 
 
 def the_chunks(chunks, old, wide):
@@ -86,23 +147,22 @@ def the_chunks(chunks, old, wide):
     assert chunks(wide, "강의 নদীর") == ["강의", " নদীর"]
 
 
-def the_ceiling(chunks, cost, with_merges, old, heldout, bn_merges, ko_merges):
-    """Bengali has nearly reached it. Korean is still far from its own."""
+def the_floor(chunks, per_word, with_merges, old, heldout, bn_merges, ko_merges):
+    """Bengali has nearly reached its floor, and Korean is still far from its own."""
     bn, ko = (_chunks_per_word(chunks, old, heldout[language]) for language in ["bn", "ko"])
-    assert bn <= cost(with_merges(old, bn_merges), "bn") < 1.05 * bn
-    assert cost(with_merges(old, ko_merges), "ko") > 1.8 * ko
+    assert bn <= per_word(with_merges(old, bn_merges), "bn") < 1.05 * bn
+    assert per_word(with_merges(old, ko_merges), "ko") > 1.8 * ko
 
 
-def the_ceiling_is_lifted(cost, with_merges, old, bn_merges, wide, wide_merges):
-    """The same number of merges now brings Bengali to about half of what it cost under the
-    ceiling."""
-    lifted = cost(with_merges(wide, wide_merges), "bn")
-    assert 0.42 < lifted / cost(with_merges(old, bn_merges), "bn") < 0.58
+def the_floor_is_lowered(per_word, with_merges, old, bn_merges, wide, wide_merges):
+    """the same number of merges leaves Bengali with about half as many tokens."""
+    lifted = per_word(with_merges(wide, wide_merges), "bn")
+    assert 0.42 < lifted / per_word(with_merges(old, bn_merges), "bn") < 0.58
 
 
-def no_id_moved(old, extended):
+def no_id_moved(old, extended, continued):
     """Every old token has kept its id."""
-    for tokenizer in extended.values():
+    for tokenizer in [*extended.values(), continued]:
         assert old.get_vocab().items() < tokenizer.get_vocab().items()
 
 
@@ -124,12 +184,13 @@ def no_english_changed(old, extended, heldout):
         assert not any(tokenizer.decode([i]).isascii() for i in new_ids)
 
 
-def safety_has_a_price(cost, extended, bengali, with_merges, wide, wide_merges):
-    """Both languages cost a little more than they did in the last section."""
-    korean = cost(extended["Korean, its script only"], "ko")
-    assert 1 < korean / cost(extended["Korean, all the text"], "ko") < 1.15
+def safety_has_a_price(per_word, extended, bengali, with_merges, wide, wide_merges):
+    """Korean needs almost the same number of tokens as in the last section, and Bengali a few per
+    cent more."""
+    korean = per_word(extended["Korean, its script only"], "ko")
+    assert 1 <= korean / per_word(extended["Korean, all the text"], "ko") < 1.02
     freely = with_merges(wide, wide_merges)
-    assert 1 < cost(bengali, "bn") / cost(freely, "bn") < 1.15
+    assert 1.02 < per_word(bengali, "bn") / per_word(freely, "bn") < 1.08
     assert len(freely.encode("।").ids) < len(bengali.encode("।").ids)
 
 
@@ -182,17 +243,21 @@ def the_helper_widens_less(chunks, old, wide, by_helper):
     assert chunks(by_helper.native, "নদীর") == ["নদীর"]
 
 
-def gpt2_falls_into_the_trap(cost, gpt2, gpt2_trapped):
-    """`add_tokens` makes English several times as long, and does nothing for Bengali."""
-    assert cost(gpt2_trapped, "en") > 3 * cost(gpt2, "en")
-    assert cost(gpt2_trapped, "bn") >= cost(gpt2, "bn")
+def gpt2_falls_into_the_trap(per_word, gpt2, versions):
+    """Adding the donor's whole vocabulary makes English several times as long, and does nothing for
+    Bengali."""
+    assert per_word(versions["first try"], "en") > 3 * per_word(gpt2, "en")
+    assert per_word(versions["first try"], "bn") >= per_word(gpt2, "bn")
 
 
-def gpt2_is_continued(cost, gpt2, gpt2_bn, heldout):
-    """Continued training leaves English as it was, and cuts the cost of Bengali to less than a
-    quarter."""
-    assert not _changed(gpt2, gpt2_bn, heldout["en"])
-    assert cost(gpt2_bn, "bn") < cost(gpt2, "bn") / 4
+def gpt2_is_extended_either_way(per_word, gpt2, versions, heldout):
+    """Adding good strings and continuing the training do about equally well: both leave English as
+    it was, and cut Bengali to less than a quarter of its tokens."""
+    added, continued = versions["second try"], versions["continued"]
+    assert 0.95 < per_word(added, "bn") / per_word(continued, "bn") < 1.05
+    for tokenizer in [added, continued]:
+        assert not _changed(gpt2, tokenizer, heldout["en"])
+        assert per_word(tokenizer, "bn") < per_word(gpt2, "bn") / 4
 
 
 def one_table_for_both_jobs(original):
