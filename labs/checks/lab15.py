@@ -290,6 +290,58 @@ EXERCISES = [
         ],
     ),
     Exercise(
+        name="cost_gini",
+        solution=cost_gini,
+        seconds=2,
+        cases=lambda: [
+            ([10, 30],),
+            ([7, 7, 7],),
+            ([500],),
+            ([4000, 4000, 6000],),
+            ([10_191, 12_032, 27_310],),
+            ([0, 0, 12, 0],),
+        ],
+        hints=[
+            "Use two loops over `costs`, one inside the other, and add up `abs(one - other)`.",
+            "Divide that sum by `2 * len(costs) * sum(costs)`.",
+        ],
+        mistakes=[
+            Mistake(
+                lambda costs: cost_gini(costs) / 2,
+                "This is half the right value. Take each pair in both orders, and divide by "
+                "`2 * len(costs) * sum(costs)`.",
+            ),
+            Mistake(
+                lambda costs: cost_gini(costs) * 2,
+                "This is twice the right value. Is the 2, or `len(costs)`, missing from the "
+                "divisor?",
+            ),
+            Mistake(
+                lambda costs: cost_gini(costs) * (len(costs) * sum(costs)) ** 2,
+                "`gaps / 2 * n * total` divides by the 2 alone. Put the divisor in parentheses.",
+            ),
+            Mistake(
+                lambda costs: 0.0,
+                "The result is 0, though the costs differ. Take `abs` of each gap, or they cancel "
+                "out, and divide with `/`, not `//`.",
+            ),
+            Mistake(
+                lambda costs: sum(abs(a - b) for a, b in pairwise(costs)) / len(costs) / sum(costs),
+                "Some gaps are missing. Take every language with every other, even if they are not "
+                "neighbours, or if their cost occurs twice.",
+            ),
+            Mistake(
+                lambda costs: cost_gini(costs) * len(costs) / 2,
+                "There are not always two languages. Divide by `len(costs)`.",
+            ),
+            Mistake(
+                lambda costs: round(cost_gini(costs), 2),
+                "Do not round the result.",
+                when=is_rounded,
+            ),
+        ],
+    ),
+    Exercise(
         name="byt5_encode",
         solution=byt5_encode,
         seconds=2,
@@ -344,58 +396,6 @@ EXERCISES = [
             Mistake(
                 lambda text: byt5_encode(text.strip()),
                 "White space has bytes too. Do not strip it.",
-            ),
-        ],
-    ),
-    Exercise(
-        name="cost_gini",
-        solution=cost_gini,
-        seconds=2,
-        cases=lambda: [
-            ([10, 30],),
-            ([7, 7, 7],),
-            ([500],),
-            ([4000, 4000, 6000],),
-            ([10_191, 12_032, 27_310],),
-            ([0, 0, 12, 0],),
-        ],
-        hints=[
-            "Use two loops over `costs`, one inside the other, and add up `abs(one - other)`.",
-            "Divide that sum by `2 * len(costs) * sum(costs)`.",
-        ],
-        mistakes=[
-            Mistake(
-                lambda costs: cost_gini(costs) / 2,
-                "This is half the right value. Take each pair in both orders, and divide by "
-                "`2 * len(costs) * sum(costs)`.",
-            ),
-            Mistake(
-                lambda costs: cost_gini(costs) * 2,
-                "This is twice the right value. Is the 2, or `len(costs)`, missing from the "
-                "divisor?",
-            ),
-            Mistake(
-                lambda costs: cost_gini(costs) * (len(costs) * sum(costs)) ** 2,
-                "`gaps / 2 * n * total` divides by the 2 alone. Put the divisor in parentheses.",
-            ),
-            Mistake(
-                lambda costs: 0.0,
-                "The result is 0, though the costs differ. Take `abs` of each gap, or they cancel "
-                "out, and divide with `/`, not `//`.",
-            ),
-            Mistake(
-                lambda costs: sum(abs(a - b) for a, b in pairwise(costs)) / len(costs) / sum(costs),
-                "Some gaps are missing. Take every language with every other, even if they are not "
-                "neighbours, or if their cost occurs twice.",
-            ),
-            Mistake(
-                lambda costs: cost_gini(costs) * len(costs) / 2,
-                "There are not always two languages. Divide by `len(costs)`.",
-            ),
-            Mistake(
-                lambda costs: round(cost_gini(costs), 2),
-                "Do not round the result.",
-                when=is_rounded,
             ),
         ],
     ),

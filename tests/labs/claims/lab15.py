@@ -9,6 +9,14 @@ def _row(score, encode):
     return score({"row": encode}).loc["row"]
 
 
+def _premiums(score, encode, texts):
+    return score({"row": encode}, texts).loc["row", ["ko premium", "bn premium"]].tolist()
+
+
+def _about(found, stated, within=0.05):
+    return all(abs(a - b) <= within for a, b in zip(found, stated, strict=True))
+
+
 def the_texts_are_apart(training, steering, test):
     """We need three texts, which must share no sentence."""
     for language in training:
@@ -19,6 +27,11 @@ def the_texts_are_apart(training, steering, test):
 def the_baseline_is_unfair(score, plain):
     """Korean and Bengali pay more than English to say the same things."""
     assert _row(score, plain.encode)[["ko premium", "bn premium"]].min() > 1.08
+
+
+def the_baseline_on_flores(score, plain, flores):
+    """On FLORES their premiums are about 1.2 and 1.5."""
+    assert _about(_premiums(score, plain.encode, flores), [1.2, 1.5])
 
 
 def plain_bpe_on_the_toy(toy_training, spell, pair_counts, apply_merge):
@@ -57,18 +70,43 @@ def the_picture_is_the_librarys(swl, toy_bpe, toy_steering, spell, apply_merge):
 
 
 def english_pays_for_parity(score, plain, fair):
-    """With parity, both premiums come close to 1. They get there from both sides: Korean and
-    Bengali need fewer tokens, and English needs more."""
+    """With parity, both premiums come close to 1, as they do on FLORES (about 1.0 and 1.1). They
+    get there from both sides: Korean and Bengali need fewer tokens, and English needs more."""
     before, after = _row(score, plain.encode), _row(score, fair.encode)
     assert after[["ko premium", "bn premium"]].between(0.92, 1.08).all()
     assert after["ko"] < before["ko"] and after["bn"] < before["bn"]
     assert after["en"] > 1.05 * before["en"]
-    assert fair.get_vocab_size() == plain.get_vocab_size()
+    assert fair.vocab_size == plain.vocab_size
 
 
-def widening_at_once_loses(score, plain, wide):
-    """Widening from the start makes English longer."""
-    assert _row(score, wide.encode)["en"] > 1.01 * _row(score, plain.encode)["en"]
+def parity_on_flores(score, fair, flores):
+    """as they do on FLORES (about 1.0 and 1.1)"""
+    assert _about(_premiums(score, fair.encode, flores), [1.0, 1.1])
+
+
+def the_library_agrees(score, plain, fair, our_plain, our_fair):
+    """The counts are close to the helper's."""
+    for ours, helpers in [(our_plain, plain), (our_fair, fair)]:
+        ratio = _row(score, ours.encode) / _row(score, helpers.encode)
+        assert _about(ratio[["en", "ko", "bn"]], [1, 1, 1], within=0.01)
+
+
+def widening_at_once_loses(score, our_plain, wide):
+    """Widening from the start makes English a few per cent longer, and Bengali too."""
+    ratio = _row(score, wide.encode) / _row(score, our_plain.encode)
+    assert ratio[["en", "bn"]].between(1.02, 1.07).all()
+
+
+def a_lower_premium_is_no_gain(score, our_plain, wide):
+    """Korean's premium falls a little, but Korean has gained nothing"""
+    ratio = _row(score, wide.encode) / _row(score, our_plain.encode)
+    assert 0.95 < ratio["ko premium"] < 1 <= ratio["ko"]
+
+
+def widening_at_once_on_flores(score, our_plain, wide, flores):
+    """On FLORES the premiums stay at about 1.2 and 1.5."""
+    for tokenizer in [our_plain, wide]:
+        assert _about(_premiums(score, tokenizer.encode, flores), [1.2, 1.5])
 
 
 def widening_at_once_joins_parts_of_words(wide):
@@ -78,12 +116,12 @@ def widening_at_once_joins_parts_of_words(wide):
     assert any(re.fullmatch(r"(s|e|d|ed|es)Ġ[a-z]+Ġ?", token) for token in early)
 
 
-def superwords_shorten_english(swl, score, sentences, superbpe, plain, SIZE, VARIANT):  # noqa: N803
-    """SuperBPE learns words first and then joins them, and English gets shorter."""
-    # The gain must come from the superwords, and not from the helper's own split pattern.
-    without = swl.train(sentences, variants=[VARIANT], vocab_size=SIZE, name="claim")[VARIANT]
-    for baseline in (plain, without):
-        assert 0.9 < _row(score, superbpe.encode)["en"] / _row(score, baseline.encode)["en"] < 0.99
+def superwords_shorten_english(score, plain, superbpe):
+    """English gets shorter, by about 2 to 4%. Korean and Bengali hardly move: by about 1% at
+    most."""
+    ratio = _row(score, superbpe.encode) / _row(score, plain.encode)
+    assert 0.955 < ratio["en"] < 0.985
+    assert _about(ratio[["ko", "bn"]], [1, 1], within=0.012)
 
 
 def the_first_superwords_are_english(superwords):
@@ -92,16 +130,29 @@ def the_first_superwords_are_english(superwords):
     assert sum(map(bool, little)) > 6
 
 
-def superwords_raise_the_premiums(score, plain, superbpe):
-    """Korean and Bengali gain little or even lose, so their premiums rise."""
+def the_premiums_rise_through_english(score, plain, superbpe):
+    """So their premiums are a little higher, mainly because English needs less."""
     ratio = _row(score, superbpe.encode) / _row(score, plain.encode)
-    assert ratio[["ko", "bn"]].min() > 0.99
-    assert ratio[["ko premium", "bn premium"]].min() > 1
+    assert ratio[["ko premium", "bn premium"]].between(1.005, 1.06).all()
+    assert 1 - ratio["en"] > 2 * (ratio[["ko", "bn"]] - 1).abs().max()
+
+
+def superwords_on_flores(score, plain, superbpe, flores):
+    """On FLORES too, English gains about 3% and the others hardly move, so both premiums rise by
+    about 3%."""
+    table = score({"before": plain.encode, "after": superbpe.encode}, flores)
+    ratio = table.loc["after"] / table.loc["before"]
+    assert _about(ratio, [0.97, 1, 1, 1.03, 1.03], within=0.007)
 
 
 def bytes_are_unfair(score):
     """Bengali pays well over twice what English pays"""
     assert _row(score, str.encode)["bn premium"] > 2.4
+
+
+def bytes_on_flores(score, flores):
+    """On FLORES the premiums are 1.2 for Korean and 2.6 for Bengali."""
+    assert _about(_premiums(score, str.encode, flores), [1.2, 2.6])
 
 
 def korean_gets_off_lightly(score, test):
@@ -117,30 +168,43 @@ def bytes_are_long(score, plain):
 
 
 def the_costs_stay_level(curves):
-    """Under plain BPE, English pays least at every size. Under parity the three lines lie on top of
-    one another"""
+    """Under plain BPE, English pays least at every size, as it does on FLORES. Under parity the
+    three lines lie on top of one another"""
     assert curves["plain"][["ko premium", "bn premium"]].min().min() > 1.05
     costs = curves["parity"][["en", "ko", "bn"]]
     assert (costs.max(axis="columns") < 1.01 * costs.min(axis="columns")).all()
 
 
+def plain_at_every_size_on_flores(score, plain_by_size, flores):
+    """English pays least at every size, as it does on FLORES."""
+    assert score(plain_by_size, flores)[["ko premium", "bn premium"]].min().min() > 1.05
+
+
 def the_test_text_is_not_level(score, fair):
-    """On the test text the premiums were near 1, but not exactly 1."""
-    assert _row(score, fair.encode)["bn premium"] > 1.01
+    """On the test text the premiums were near 1, but Bengali's was a few per cent above it."""
+    assert 1.02 < _row(score, fair.encode)["bn premium"] < 1.08
 
 
-def weights_help(score, plain, weighted):
+def weights_help(score, our_plain, weighted):
     """It helps a great deal, and again English pays."""
-    before, after = _row(score, plain.encode), _row(score, weighted.encode)
+    before, after = _row(score, our_plain.encode), _row(score, weighted.encode)
     assert after["en"] > before["en"]
     assert after["ko"] < 0.96 * before["ko"] and after["bn"] < 0.96 * before["bn"]
     assert after["bn premium"] - 1 < (before["bn premium"] - 1) / 2
 
 
-def the_helper_agrees(score, by_helper, weighted, fair):
-    """The counts are close to ours."""
-    ours = score({"weights": weighted.encode, "parity": fair.encode})
-    assert ((score(by_helper) / ours)[["en", "ko", "bn"]] - 1).abs().max().max() < 0.02
+def weights_on_flores(score, weighted, fair, flores):
+    """On FLORES, these weights do as well for Bengali as parity did, with a premium of about 1.1,
+    but Korean's overshoots to about 0.9."""
+    premiums = _premiums(score, weighted.encode, flores)
+    assert _about(premiums, [0.9, 1.1])
+    assert abs(premiums[1] - _premiums(score, fair.encode, flores)[1]) < 0.03
+
+
+def the_helpers_weights_agree(score, by_helper, weighted):
+    """The two ways give nearly the same counts."""
+    ratio = _row(score, by_helper.encode) / _row(score, weighted.encode)
+    assert _about(ratio[["en", "ko", "bn"]], [1, 1, 1], within=0.01)
 
 
 def byt5_is_the_exercise(byt5, test):
@@ -169,6 +233,14 @@ def the_published_tokenizers(score, published):
     assert all(_serves_only_english(score, encode) for encode in published.values())
 
 
+def english_tokenizers_on_flores(score, published, english_only, flores):
+    """On FLORES, GPT-2's are 5.0 for Korean and 9.6 for Bengali, SmolLM2's are 4.8 and 8.5, and
+    ours are about 4 and 9."""
+    assert _about(_premiums(score, published["GPT-2"], flores), [5.0, 9.6])
+    assert _about(_premiums(score, published["SmolLM2"], flores), [4.8, 8.5])
+    assert _about(_premiums(score, english_only.encode, flores), [4, 9], within=0.5)
+
+
 def words_start_patches(phrase, entropies_of, mixed_guesser):
     """The first letter of every word stands above the line, and most other bytes stay below it."""
     above = {i for i, entropy in enumerate(entropies_of(phrase, mixed_guesser)) if entropy > 3}
@@ -187,3 +259,12 @@ def the_english_guesser_is_lost(patch_table):
     """finds nearly every Korean and Bengali byte hard"""
     ratio = patch_table.loc["patches, English only"] / patch_table.loc["bytes"]
     assert ratio[["ko", "bn"]].min() > 0.95
+
+
+def patches_on_flores(score, patch_starts, mixed_guesser, english_guesser, flores):
+    """On FLORES, the first guesser's premiums are about 0.9 for Korean and 2.3 for Bengali, and the
+    second's about 5 and 11."""
+    mixed = _premiums(score, lambda text: patch_starts(text, mixed_guesser), flores)
+    english = _premiums(score, lambda text: patch_starts(text, english_guesser), flores)
+    assert _about(mixed, [0.9, 2.3])
+    assert _about(english, [5, 11], within=0.5)
