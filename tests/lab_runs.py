@@ -22,7 +22,7 @@ from support import ROOT
 CELL_SECONDS = 300
 WIDGET = "application/vnd.jupyter.widget-view+json"
 # Cells with these tags may print "Skipped …" for want of something, except in a full run.
-OPTIONAL = {"needs-hub", "needs-parity", "needs-torch"}
+OPTIONAL = {"needs-hub", "needs-torch"}
 _TRY_CLAIMS = """
 def _try_claims(path, lab, report, flores):
     import inspect, json, pathlib, runpy, traceback

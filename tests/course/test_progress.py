@@ -137,7 +137,7 @@ def test_a_file_that_cannot_be_written_stops_no_check_and_is_told_once(workspace
 
 @pytest.mark.parametrize("function", [swl.progress, swl.quiz])
 def test_a_wrong_lab(function):
-    with pytest.raises(swl.LabError, match="00, 01"):
+    with pytest.raises(swl.LabError, match="00, 00b, 01"):
         function("4")
     with pytest.raises(swl.LabError, match="in quotes"):
         function(4)
