@@ -11,6 +11,12 @@ def _grid(table, measure):
     return table.pivot(index="tokenizer", columns="language", values=measure)
 
 
+def _premiums(swl, tokenizer, flores):
+    """Return Korean's premium and Bengali's, to one decimal place."""
+    rows = swl.evaluate(tokenizer, flores, parallel=True).set_index("language")
+    return list(rows["premium"][["ko", "bn"]].round(1))
+
+
 def the_cuts_differ(four):
     """The cuts differ"""
     text = "The river overflowed. 강물이 넘쳤다. নদীর পানি উপচে পড়ল।"
@@ -55,21 +61,73 @@ def english_tokenizers_are_dear(prices, published):
         assert 4 < premium["ko"] < 5.5 and 8 < premium["bn"] < 10
 
 
-def the_recent_one_is_no_fairer(prices, published):
-    """SmolLM2 is years younger, and hardly fairer."""
+def a_recent_english_one_is_little_fairer(prices, published):
+    """SmolLM2 is years younger, and only a little fairer"""
     premium = _grid(prices, "premium")
     for name in published.keys() & {"SmolLM2"}:
         assert (premium.loc[name] > 0.8 * premium.loc["GPT-2"]).all()
 
 
+def a_recent_larger_one_helps_korean_most(prices, published):
+    """Korean costs about one and a half times as much as English, and Bengali still over five
+    times"""
+    for name in published.keys() & {"SmolLM3"}:
+        premium = _grid(prices, "premium").loc[name]
+        assert 1.35 < premium["ko"] < 1.65 and 5 < premium["bn"] < 6
+
+
 def multilingual_tokenizers_are_fairer(prices, published):
-    """The two multilingual tokenizers charge far lower premiums, but a † warns that multilingual
-    BERT loses some of the Korean. Lost text would make a premium look too low, so it gets none
-    there."""
+    """and charge Bengali far less. XLM-R is the fairest of the five"""
+    premiums = _grid(prices, "premium").loc[list(published)]
     for name in published.keys() & MULTILINGUAL:
+        assert 2 * premiums.loc[name, "bn"] < premiums.drop(list(MULTILINGUAL))["bn"].min()
+        assert list(premiums[["ko", "bn"]].idxmin()) == ["XLM-R", "XLM-R"]
+
+
+def lost_text_gets_no_premium(prices, published):
+    """A † warns that multilingual BERT loses some of the Korean. Lost text would make a premium
+    look too low, so it gets none there."""
+    for name in published:
         premiums = _grid(prices, "premium").loc[name]
-        assert premiums.max() < 2.2
-        assert list(premiums.index[premiums.isna()]) == ([] if name == "XLM-R" else ["ko"])
+        assert list(premiums.index[premiums.isna()]) == (["ko"] if "BERT" in name else [])
+
+
+def ours_on_flores(swl, bpe, flores):
+    """On FLORES, one trained like this on a sample of Wikipedia has premiums of about 0.9 for
+    Korean and 1.0 for Bengali."""
+    assert _premiums(swl, bpe, flores) == [0.9, 1.0]
+
+
+def gpt2_on_flores(swl, published, flores):
+    """On FLORES the premiums are 5.0 and 9.6, much as Petrov and others (2023) found."""
+    for name in published.keys() & {"GPT-2"}:
+        assert _premiums(swl, published[name], flores) == [5.0, 9.6]  # theirs: 5.07 and 9.65
+
+
+def smollm2_on_flores(swl, published, flores):
+    """only a little fairer (4.8 and 8.5 on FLORES)"""
+    for name in published.keys() & {"SmolLM2"}:
+        assert _premiums(swl, published[name], flores) == [4.8, 8.5]
+
+
+def smollm3_on_flores(swl, published, flores):
+    """still over five times (1.5 and 5.8 on FLORES)"""
+    for name in published.keys() & {"SmolLM3"}:
+        assert _premiums(swl, published[name], flores) == [1.5, 5.8]
+
+
+def xlmr_on_flores(swl, published, flores):
+    """(1.2 for Korean and 1.4 for Bengali on FLORES)"""
+    for name in published.keys() & {"XLM-R"}:
+        assert _premiums(swl, published[name], flores) == [1.2, 1.4]
+
+
+def bert_on_flores(swl, published, flores):
+    """On FLORES it gets 1.4 for Korean, and none for Bengali, of which it loses 8%."""
+    for name in published.keys() & {"multilingual BERT"}:
+        rows = swl.evaluate(published[name], flores, parallel=True).set_index("language")
+        assert round(rows.loc["ko", "premium"], 1) == 1.4
+        assert rows["premium"].isna()["bn"] and round(rows.loc["bn", "lost_rate"], 2) == 0.08
 
 
 def our_english_is_long(prices, published, four):
@@ -85,6 +143,13 @@ def english_tokenizers_lack_the_scripts(scripts, prices, published):
     for name in published.keys() & ENGLISH_FIRST:
         assert shares.loc[name, ["Hangul", "Bengali"]].sum() < 0.002
         assert _grid(prices, "bytes_per_token").loc[name, ["ko", "bn"]].max() < 1.7
+
+
+def smollm3_has_hangul_but_no_bengali(scripts, published):
+    """SmolLM3 has over two thousand pieces in Hangul, and fewer than ten in Bengali."""
+    pieces = scripts.pivot(index="tokenizer", columns="script", values="pieces").fillna(0)
+    for name in published.keys() & {"SmolLM3"}:
+        assert 2000 < pieces.loc[name, "Hangul"] < 3000 and pieces.loc[name, "Bengali"] < 10
 
 
 def a_thin_slice_holds_more(scripts, published, bpe):
@@ -114,6 +179,18 @@ def the_others_pay_late(paid):
     pieces. At 90% they are crowded out, and both pay clearly more."""
     rise = paid[["en", "ko"]] / paid.loc[0, ["en", "ko"]]
     assert (rise.loc[0.1] < 1.05).all() and (rise.loc[0.9] > 1.12).all()
+
+
+def the_mix_on_flores(swl, train, flores):
+    """that first tenth takes Bengali's premium from about 7.5 to about 1.6, and costs the others
+    about 2%"""
+    mix = swl.metrics.language_mix(
+        train, flores, language="bn", shares=[0, 0.1], vocab_size=4000, parallel=True
+    )
+    paid = mix.pivot(index="share", columns="language", values="tokens")
+    before, after = paid["bn"] / paid["en"]
+    assert abs(before - 7.5) < 0.2 and abs(after - 1.6) < 0.1
+    assert (paid.loc[0.1] / paid.loc[0])[["en", "ko"]].between(1.015, 1.025).all()
 
 
 def the_bpes_lead(ranking, totals):
