@@ -182,6 +182,63 @@ def _blocks_are(test: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
 
 EXERCISES = [
     Exercise(
+        name="pad_batch",
+        solution=pad_batch,
+        cases=lambda: [
+            ([[5, 6], [7, 8]], 0),
+            ([[5, 6, 7], [8]], 0),
+            ([[5], [6, 7]], 0),
+            ([[9], [5, 6, 7], []], 3),
+            ([[5, 2], [6, 7, 8, 2]], 2),
+            ([[0, 5], [0]], 3),
+        ],
+        hints=[
+            "The width is the length of the longest row. `[pad_id] * n` is a list of n pads.",
+            "A row's mask is `[1] * len(row) + [0] * (width - len(row))`.",
+        ],
+        mistakes=[
+            Mistake(
+                lambda rows, pad_id: pad_batch(rows, pad_id)[0],
+                "Those are the ids. Return the mask as well: `return ids, mask`.",
+            ),
+            Mistake(_inverted_mask, "The mask is 1 at a real token and 0 at padding."),
+            Mistake(
+                lambda rows, pad_id: pad_batch(rows, 0), "Pad with `pad_id`; it need not be 0."
+            ),
+            Mistake(
+                lambda rows, pad_id: _mask_by_value(rows, pad_id, masked=pad_id),
+                "Some models pad with their end token, so a real token can equal `pad_id`. "
+                "Build the mask from each row's length.",
+            ),
+            Mistake(
+                lambda rows, pad_id: _mask_by_value(rows, pad_id, masked=0),
+                "0 is an id like any other, and a real token with that id gets a 1 in the mask.",
+            ),
+            Mistake(
+                lambda rows, pad_id: pad_batch(rows, pad_id)[::-1],
+                "The ids come first, and then the mask.",
+            ),
+            Mistake(_pad_on_the_left, "Pad on the right, after each row's own ids."),
+            Mistake(
+                lambda rows, pad_id: pad_batch(pad_batch(rows, pad_id)[0], pad_id),
+                "The mask is 1 at the padding too. Take each row's length before you pad it.",
+            ),
+            Mistake(
+                lambda rows, pad_id: (
+                    pad_batch(rows, pad_id)[0],
+                    pad_batch([[1] * len(row) for row in rows], pad_id)[0],
+                ),
+                "The mask holds only 1 and 0. `pad_id` goes in the ids alone.",
+            ),
+            Mistake(
+                _pad_to_the_greatest,
+                "Your rows of ids differ in length. Pad each to the greatest of the rows' "
+                "lengths. Mind that `max(rows)` compares ids, and not lengths.",
+                when=lambda got, _: len(set(map(len, got[0]))) > 1,
+            ),
+        ],
+    ),
+    Exercise(
         name="tokens_of_span",
         solution=tokens_of_span,
         cases=_span_cases,
@@ -260,63 +317,6 @@ EXERCISES = [
                 "A token is missing. Every token that shares a character with the span counts, "
                 "even if it is only partly inside.",
                 when=lambda got, expected: set(got) < set(expected),
-            ),
-        ],
-    ),
-    Exercise(
-        name="pad_batch",
-        solution=pad_batch,
-        cases=lambda: [
-            ([[5, 6], [7, 8]], 0),
-            ([[5, 6, 7], [8]], 0),
-            ([[5], [6, 7]], 0),
-            ([[9], [5, 6, 7], []], 3),
-            ([[5, 2], [6, 7, 8, 2]], 2),
-            ([[0, 5], [0]], 3),
-        ],
-        hints=[
-            "The width is the length of the longest row. `[pad_id] * n` is a list of n pads.",
-            "A row's mask is `[1] * len(row) + [0] * (width - len(row))`.",
-        ],
-        mistakes=[
-            Mistake(
-                lambda rows, pad_id: pad_batch(rows, pad_id)[0],
-                "Those are the ids. Return the mask as well: `return ids, mask`.",
-            ),
-            Mistake(_inverted_mask, "The mask is 1 at a real token and 0 at padding."),
-            Mistake(
-                lambda rows, pad_id: pad_batch(rows, 0), "Pad with `pad_id`; it need not be 0."
-            ),
-            Mistake(
-                lambda rows, pad_id: _mask_by_value(rows, pad_id, masked=pad_id),
-                "Some models pad with their end token, so a real token can equal `pad_id`. "
-                "Build the mask from each row's length.",
-            ),
-            Mistake(
-                lambda rows, pad_id: _mask_by_value(rows, pad_id, masked=0),
-                "0 is an id like any other, and a real token with that id gets a 1 in the mask.",
-            ),
-            Mistake(
-                lambda rows, pad_id: pad_batch(rows, pad_id)[::-1],
-                "The ids come first, and then the mask.",
-            ),
-            Mistake(_pad_on_the_left, "Pad on the right, after each row's own ids."),
-            Mistake(
-                lambda rows, pad_id: pad_batch(pad_batch(rows, pad_id)[0], pad_id),
-                "The mask is 1 at the padding too. Take each row's length before you pad it.",
-            ),
-            Mistake(
-                lambda rows, pad_id: (
-                    pad_batch(rows, pad_id)[0],
-                    pad_batch([[1] * len(row) for row in rows], pad_id)[0],
-                ),
-                "The mask holds only 1 and 0. `pad_id` goes in the ids alone.",
-            ),
-            Mistake(
-                _pad_to_the_greatest,
-                "Your rows of ids differ in length. Pad each to the greatest of the rows' "
-                "lengths. Mind that `max(rows)` compares ids, and not lengths.",
-                when=lambda got, _: len(set(map(len, got[0]))) > 1,
             ),
         ],
     ),

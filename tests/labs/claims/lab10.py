@@ -73,9 +73,17 @@ def the_mask_undoes_the_padding(alone, padded, masked):
 
 
 def one_width_wastes_most(waste):
-    """With one width for all, most of the work goes on padding. Batches of their own
-    width waste much less."""
+    """With one width for all, most of the work goes on padding. Batches of their own width waste
+    less, but still a good deal"""
     assert waste["max_length"] > max(0.5, waste["longest"] + 0.15)
+    assert waste["longest"] > 0.25
+
+
+def like_lengths_need_little_padding(tok, sentences):
+    """put texts of like length together, which leaves hardly any padding"""
+    lengths = sorted(map(len, tok.encode(sentences, bos=True, eos=True)))
+    batches = [lengths[start : start + 16] for start in range(0, len(lengths), 16)]
+    assert sum(lengths) > 0.95 * sum(len(batch) * max(batch) for batch in batches)
 
 
 def fitting_by_row_confuses_ids(fitted_by_row):
