@@ -1,8 +1,16 @@
 """What lab 10b says about its outputs."""
 
 import math
+import random
 import unicodedata
 from collections import Counter
+
+
+def _interval(best, name):
+    """Return the bootstrap's 95% range for the nats that `name` pays beyond BPE's."""
+    extra, dice = list(best[name] - best["BPE"]), random.Random(0)
+    totals = sorted(sum(dice.choices(extra, k=len(extra))) for _ in range(4000))
+    return totals[100], totals[-101]
 
 
 def the_pictures_sums(swl):
@@ -57,10 +65,37 @@ def the_curves_flatten(curves):
 
 
 def the_piles_wobble(by_pile):
-    """the gap moves by about as much as its own size"""
-    for _, gaps in by_pile.iterrows():
-        assert gaps.max() - gaps.min() > 0.5 * abs(gaps.mean())
-        assert abs(gaps.mean()) < 2.5
+    """the gap moves by a per cent or more"""
+    assert (by_pile.max(axis=1) - by_pile.min(axis=1) >= 1).all()
+
+
+def a_pile_wobbles_twice_as_much(by_pile):
+    """A pile is only a fifth of the test, though, and wobbles about twice as much as the whole test
+    would."""
+    assert round(math.sqrt(len(by_pile.columns))) == 2
+
+
+def five_signs_seldom_agree(by_pile):
+    """all five would fall the same way only one time in sixteen"""
+    assert 2 / 2 ** len(by_pile.columns) == 1 / 16
+
+
+def bytes_cannot_be_ranked(by_pile, best):
+    """Where the sign changes, as it does for bytes, this check cannot rank the two."""
+    assert by_pile.loc["bytes"].min() < 0 < by_pile.loc["bytes"].max()
+    low, high = _interval(best, "bytes")
+    assert low < 0 < high
+
+
+def unigram_leads_on_the_piles(by_pile):
+    """Unigram is ahead on every pile, or on all but one."""
+    assert (by_pile.loc["Unigram"] < 0).sum() >= 4
+
+
+def unigrams_lead_is_real_and_tiny(best):
+    """its lead is more than the luck of these sentences. But it is tiny, under one per cent"""
+    assert _interval(best, "Unigram")[1] < 0
+    assert best["Unigram"].sum() > 0.99 * best["BPE"].sum()
 
 
 def the_bigrams_gap_is_no_noise(curves, by_pile):
@@ -70,25 +105,34 @@ def the_bigrams_gap_is_no_noise(curves, by_pile):
 
 
 def bytes_suit_english_better(by_language, by_pile):
-    """Bytes beat BPE on English, and lose clearly on Bengali, by more than the piles wobble."""
+    """Bytes beat BPE on English, and lose to it on Bengali, each by more than the piles wobble."""
     wobble = by_pile.loc["bytes"].max() - by_pile.loc["bytes"].min()
-    assert by_language.loc["bytes", "en"] < 0
+    assert by_language.loc["bytes", "en"] < -wobble
     assert by_language.loc["bytes", "bn"] > wobble
 
 
-def unigram_suits_bengali(by_language):
-    """Unigram, for its part, does best against BPE on Bengali."""
-    assert by_language.loc["Unigram"].idxmin() == "bn"
+def bengali_wants_more_bytes(best, costs, languages, by_language):
+    """With six bytes of context, the loss on Bengali is about half as large."""
+    bengali = best.assign(six=costs["bytes", 6], language=languages).query("language == 'bn'")
+    gap = 100 * (bengali["six"].sum() / bengali["BPE"].sum() - 1)
+    assert 0.35 < gap / by_language.loc["bytes", "bn"] < 0.65
+
+
+def unigram_suits_bengali(best, languages):
+    """Unigram, for its part, owes its lead to Bengali."""
+    saved = (best["BPE"] - best["Unigram"]).to_frame("nats").assign(language=languages)
+    by_language = saved.groupby("language")["nats"].sum()
+    assert by_language["bn"] > 0.9 * by_language.sum() > 0
 
 
 def the_best_context_is_short(curves):
     """The best context for the three together is a few bytes"""
-    assert 3 <= curves["bytes"].idxmin() <= 6
+    assert 3 <= curves["bytes"].idxmin() <= 4
 
 
 def words_cheat(word_score, curves, words, korean):
-    """It has the best score yet, and the score is worthless."""
-    assert word_score < curves.min().min()
+    """It pays less than half as much as the best so far, and the score is worthless."""
+    assert word_score < curves.min().min() / 2
     assert words.unk_id in words.encode(korean)
 
 
@@ -110,18 +154,25 @@ def the_terms_are_as_stated(terms):
         assert abs(weights["bytes, same weights"] / weights[name] - 1) < 0.05
 
 
-def narrow_bytes_lose(runs):
-    """At the same width, bytes lose to BPE with every seed."""
-    assert runs.loc["bytes, same width"].min() > runs.loc["BPE"].max()
+def the_terms_decide(runs):
+    """At the same width, bytes lose to BPE. With the same number of weights, they beat it. Both
+    gaps are a matter of some per cent"""
+    gaps = runs.mean(axis=1) / runs.loc["BPE"].mean() - 1
+    assert -0.1 < gaps["bytes, same weights"] < 0 < gaps["bytes, same width"] < 0.1
 
 
-def wide_bytes_keep_up(runs):
-    """With the same number of weights they draw level with BPE, or pass it"""
-    assert runs.loc["bytes, same weights"].mean() < 1.02 * runs.loc["BPE"].mean()
+def more_work_wins(runs, terms):
+    """in each pair the winner is the one that does more work"""
+    for entry in ["bytes, same width", "bytes, same weights"]:
+        work = terms.loc[["BPE", entry], "millions of multiplications"]
+        assert runs.loc[["BPE", entry]].mean(axis=1).idxmin() == work.idxmax()
 
 
-def the_subwords_are_close(runs):
-    """BPE and Unigram lie within several per cent of each other."""
+def the_subwords_are_close(runs, terms):
+    """BPE and Unigram, which have the same weights and do nearly the same work, lie within several
+    per cent of each other too."""
+    ratio = terms.loc["Unigram"] / terms.loc["BPE"]
+    assert ratio["weights"] == 1 and abs(ratio["millions of multiplications"] - 1) < 0.1
     assert abs(runs.loc["Unigram"].mean() / runs.loc["BPE"].mean() - 1) < 0.08
 
 
