@@ -101,6 +101,66 @@ def _close(got: Any, expected: tuple[float, float]) -> bool:
 
 EXERCISES = [
     Exercise(
+        name="choose_size",
+        solution=choose_size,
+        cases=lambda: [
+            ({1000: 900, 2000: 620, 4000: 600}, 0.05),
+            ({8000: 500, 4000: 510, 2000: 540, 1000: 700}, 0.1),
+            ({1000: 800, 2000: 500, 4000: 400}, 0.25),
+            ({1000: 560, 2000: 500, 4000: 540}, 0.05),
+            ({1000: 700, 2000: 650}, 0.0),
+            ({1000: 631, 2000: 600}, 0.05),
+            ({1000: 610, 2000: 620, 4000: 600}, 0.05),
+        ],
+        hints=[
+            "First work out the most tokens that you will accept, from the fewest in the table.",
+            "Take `min` over the sizes whose count is `<= min(tokens.values()) * (1 + tolerance)`.",
+        ],
+        mistakes=[
+            Mistake(
+                lambda tokens, tolerance: min(tokens, key=tokens.get),
+                "That size has the fewest tokens, but a smaller one is within the tolerance. Take "
+                "the smallest, and mind that the tolerance is a share and not a number of tokens.",
+            ),
+            Mistake(
+                lambda tokens, tolerance: _within(tokens, tolerance)[0],
+                "The sizes may come in any order. Take the smallest that qualifies, not the first.",
+            ),
+            Mistake(
+                lambda tokens, tolerance: min(
+                    size for size, n in tokens.items() if n <= tokens[max(tokens)] * (1 + tolerance)
+                ),
+                "The largest size need not be the best. Measure from the fewest tokens.",
+            ),
+            Mistake(
+                lambda tokens, tolerance: min(_within(tokens, tolerance - 1e-9)),
+                "A count that is exactly at the limit is allowed: compare with `<=`.",
+            ),
+            Mistake(
+                lambda tokens, tolerance: min(_within(tokens, tolerance / (1 - tolerance))),
+                "The tolerance is a share of the best count, and not of the count that you test.",
+            ),
+            Mistake(
+                lambda tokens, tolerance: max(_within(tokens, tolerance), key=tokens.get),
+                "Of the sizes that qualify, take the smallest, whatever its count.",
+            ),
+            Mistake(
+                lambda tokens, tolerance: tokens[choose_size(tokens, tolerance)],
+                "That is a count of tokens. Return its size, which is the key in `tokens`.",
+            ),
+            Mistake(
+                lambda tokens, tolerance: min(tokens),
+                "That size needs too many tokens. The limit is the fewest tokens, times `1 + "
+                "tolerance`, and a size qualifies if its count is no higher.",
+            ),
+            Mistake(
+                lambda tokens, tolerance: min(_within(tokens, tolerance - 1)),
+                "Check whether any size passes your test. The best always should, since the limit "
+                "is its count times `1 + tolerance`.",
+            ),
+        ],
+    ),
+    Exercise(
         name="leaked_sentences",
         solution=leaked_sentences,
         cases=lambda: [
@@ -193,66 +253,6 @@ EXERCISES = [
                 "A leak is missing. Clean the sentences of both lists in the same way, with NFC "
                 "and `split()`, and try every one.",
                 when=lambda got, expected: set(got) < set(expected),
-            ),
-        ],
-    ),
-    Exercise(
-        name="choose_size",
-        solution=choose_size,
-        cases=lambda: [
-            ({1000: 900, 2000: 620, 4000: 600}, 0.05),
-            ({8000: 500, 4000: 510, 2000: 540, 1000: 700}, 0.1),
-            ({1000: 800, 2000: 500, 4000: 400}, 0.25),
-            ({1000: 560, 2000: 500, 4000: 540}, 0.05),
-            ({1000: 700, 2000: 650}, 0.0),
-            ({1000: 631, 2000: 600}, 0.05),
-            ({1000: 610, 2000: 620, 4000: 600}, 0.05),
-        ],
-        hints=[
-            "First work out the most tokens that you will accept, from the fewest in the table.",
-            "Take `min` over the sizes whose count is `<= min(tokens.values()) * (1 + tolerance)`.",
-        ],
-        mistakes=[
-            Mistake(
-                lambda tokens, tolerance: min(tokens, key=tokens.get),
-                "That size has the fewest tokens, but a smaller one is within the tolerance. Take "
-                "the smallest, and mind that the tolerance is a share and not a number of tokens.",
-            ),
-            Mistake(
-                lambda tokens, tolerance: _within(tokens, tolerance)[0],
-                "The sizes may come in any order. Take the smallest that qualifies, not the first.",
-            ),
-            Mistake(
-                lambda tokens, tolerance: min(
-                    size for size, n in tokens.items() if n <= tokens[max(tokens)] * (1 + tolerance)
-                ),
-                "The largest size need not be the best. Measure from the fewest tokens.",
-            ),
-            Mistake(
-                lambda tokens, tolerance: min(_within(tokens, tolerance - 1e-9)),
-                "A count that is exactly at the limit is allowed: compare with `<=`.",
-            ),
-            Mistake(
-                lambda tokens, tolerance: min(_within(tokens, tolerance / (1 - tolerance))),
-                "The tolerance is a share of the best count, and not of the count that you test.",
-            ),
-            Mistake(
-                lambda tokens, tolerance: max(_within(tokens, tolerance), key=tokens.get),
-                "Of the sizes that qualify, take the smallest, whatever its count.",
-            ),
-            Mistake(
-                lambda tokens, tolerance: tokens[choose_size(tokens, tolerance)],
-                "That is a count of tokens. Return its size, which is the key in `tokens`.",
-            ),
-            Mistake(
-                lambda tokens, tolerance: min(tokens),
-                "That size needs too many tokens. The limit is the fewest tokens, times `1 + "
-                "tolerance`, and a size qualifies if its count is no higher.",
-            ),
-            Mistake(
-                lambda tokens, tolerance: min(_within(tokens, tolerance - 1)),
-                "Check whether any size passes your test. The best always should, since the limit "
-                "is its count times `1 + tolerance`.",
             ),
         ],
     ),
