@@ -35,6 +35,7 @@ NOT_RUN = {
     r"^git ": "it needs a clone with a remote; tests/tools/test_update.py has the update",
     r"^subwordlab lab\b": "a server; tests/tools/test_launch.py starts one",
     r"^subwordlab book\b": "it runs every lab; tests/tools/book builds the book",
+    r"^jupyter nbconvert ": "tests/course/test_slides.py runs it",
     r"--scheduler tcp://": "a cluster",
     r"^python tests/benchmarks/": "a benchmark",
     r"subwordlab grade |/autograder/|def vocabulary_size": "tests/tools/grading runs it",
@@ -117,6 +118,9 @@ def prepare(page, request, names):
         Path("huge.txt").write_bytes(b"a\n" * 5_000_000 + b"far down\n")
     elif page == "docs/ekorpkit.md":
         shutil.copy(bnwiki, ".")
+    elif page == "docs/teaching.md":
+        shutil.copytree(request.getfixturevalue("run_dir"), "entries")
+        write_lines(Path("hidden.txt"), Path("new_text/a.txt").read_text("utf-8").split("\n"))
     elif page == "docs/models.md":
         shutil.copytree(request.getfixturevalue("run_dir"), "workspace/tokenizers/enko")
         tok = request.getfixturevalue("byte_bpe")
@@ -151,6 +155,8 @@ def check(page, got, printed):
     elif page == "docs/models.md":
         assert printed.endswith("서울은 크다.")
         assert Path("exported/unigram_spm/tokenizer.json").is_file()
+    elif page == "docs/teaching.md":
+        assert "fewest tokens" in printed and Path("ranking.html").is_file()
     elif page == "docs/training.md":
         assert got.tok.decode(got.tok.encode("서울은 크다.")) == "서울은 크다."
         assert got.log.level == logging.WARNING

@@ -95,7 +95,8 @@ def _download(name: str) -> Path:
                     if file == _CONFIG and isinstance(error, errors.LocalEntryNotFoundError):
                         warn(f"Cannot get the {file} of {name}, so its tokens' roles go by name.")
             if path.with_name(_TEMPLATE).is_file():
-                snapshot_download(name, allow_patterns=_MORE_TEMPLATES)
+                # The client complains if the patterns match no file, and most models have no more.
+                snapshot_download(name, allow_patterns=[_TEMPLATE, _MORE_TEMPLATES])
     except Exception as error:  # the client passes on its HTTP library's errors too
         raise LabError(
             f"Cannot load {name!r}: it is not a folder or file here, and the Hugging Face Hub gave "

@@ -191,7 +191,8 @@ def _save(target: Path, articles: list[Article], request: dict[str, Any], commit
     credit_file = write_text(target.with_suffix(".credit.txt"), f"{credit}\n")
     note(
         f"Wrote {len(articles):,} articles to {display_path(target)}. They are by Wikipedia's "
-        f"contributors, under CC BY-SA: see {credit_file.name}."
+        f"contributors, under CC BY-SA: see {credit_file.name}.",
+        extra={"corpus": named.corpus_name(request["languages"])},
     )
 
 

@@ -30,7 +30,9 @@ _UNDIVIDED = {
 # These were in a lab's core in earlier releases, and in a notebook of those they still count so.
 _ONCE_CORE = r"""(?x) (?: def\ | class\ | check\(" ) (
     count_letter | held_out_ids | find_abbreviations | strip_latin_accents | log_probability
-    | forward_sums | covered_characters | in_batches | GPTTokenizer | tokens_to_take_back
+    | forward_sums | covered_characters | in_batches | fair_shares | tokens_of_span
+    | text_bits_per_byte | leaked_sentences | GPTTokenizer | tokens_to_take_back | moved_tokens
+    | byt5_encode
 )\b"""
 _LARGEST = 200_000_000  # bytes
 # Hidden files, our own pages, and a zip's entries for its folders.

@@ -11,10 +11,10 @@ def _grid(table, measure):
     return table.pivot(index="tokenizer", columns="language", values=measure)
 
 
-def _premiums(swl, tokenizer, flores):
+def _premiums(tokenizer, flores):
     """Return Korean's premium and Bengali's, to one decimal place."""
-    rows = swl.evaluate(tokenizer, flores, parallel=True).set_index("language")
-    return list(rows["premium"][["ko", "bn"]].round(1))
+    en, ko, bn = (sum(map(len, tokenizer.encode(flores[code]))) for code in ("en", "ko", "bn"))
+    return [round(ko / en, 1), round(bn / en, 1)]
 
 
 def the_cuts_differ(four):
@@ -92,34 +92,34 @@ def lost_text_gets_no_premium(prices, published):
         assert list(premiums.index[premiums.isna()]) == (["ko"] if "BERT" in name else [])
 
 
-def ours_on_flores(swl, bpe, flores):
+def ours_on_flores(bpe, flores):
     """On FLORES, one trained like this on a sample of Wikipedia has premiums of about 0.9 for
     Korean and 1.0 for Bengali."""
-    assert _premiums(swl, bpe, flores) == [0.9, 1.0]
+    assert _premiums(bpe, flores) == [0.9, 1.0]
 
 
-def gpt2_on_flores(swl, published, flores):
+def gpt2_on_flores(published, flores):
     """On FLORES the premiums are 5.0 and 9.6, much as Petrov and others (2023) found."""
     for name in published.keys() & {"GPT-2"}:
-        assert _premiums(swl, published[name], flores) == [5.0, 9.6]  # theirs: 5.07 and 9.65
+        assert _premiums(published[name], flores) == [5.0, 9.6]  # theirs: 5.07 and 9.65
 
 
-def smollm2_on_flores(swl, published, flores):
+def smollm2_on_flores(published, flores):
     """only a little fairer (4.8 and 8.5 on FLORES)"""
     for name in published.keys() & {"SmolLM2"}:
-        assert _premiums(swl, published[name], flores) == [4.8, 8.5]
+        assert _premiums(published[name], flores) == [4.8, 8.5]
 
 
-def smollm3_on_flores(swl, published, flores):
+def smollm3_on_flores(published, flores):
     """still over five times (1.5 and 5.8 on FLORES)"""
     for name in published.keys() & {"SmolLM3"}:
-        assert _premiums(swl, published[name], flores) == [1.5, 5.8]
+        assert _premiums(published[name], flores) == [1.5, 5.8]
 
 
-def xlmr_on_flores(swl, published, flores):
+def xlmr_on_flores(published, flores):
     """(1.2 for Korean and 1.4 for Bengali on FLORES)"""
     for name in published.keys() & {"XLM-R"}:
-        assert _premiums(swl, published[name], flores) == [1.2, 1.4]
+        assert _premiums(published[name], flores) == [1.2, 1.4]
 
 
 def bert_on_flores(swl, published, flores):

@@ -20,7 +20,7 @@ from lab_form import read, tagged
 from lab_runs import claims_cell, claims_file, lend_wikipedia
 from slides import DECKS, assert_is_a_good_deck, make_slides
 from subwordlab.course.content import by_lab, questions_of
-from support import ROOT, need, run_cli
+from support import ROOT, need, run_cli, tokens_in
 
 pytestmark = pytest.mark.skipif(
     os.environ.get("SUBWORDLAB_TEST_ALL") != "1",
@@ -159,6 +159,16 @@ def test_the_front_page_counts_a_sentence_in_three_languages(visit):
             assert tiles.count() == len(gpt2.encode(sentence))
         prices.get_by_role("button").click()
     assert len(seen) == 6
+
+
+def test_the_front_page_gives_the_premiums_on_human_translations(visit, corpora, expect):
+    flores, gpt2 = (
+        swl.metrics.read_parallel(corpora / "flores200.parquet"),
+        swl.load_tokenizer("gpt2"),
+    )
+    en, ko, bn = (tokens_in(gpt2, flores[code]) for code in ("en", "ko", "bn"))
+    said = f"{ko / en:.1f} times as many tokens for Korean as for English, and {bn / en:.1f} times"
+    expect(visit("labs/index.html").locator("article")).to_contain_text(said)
 
 
 def test_the_front_page_is_light_until_a_keystroke_and_shares_its_models(site, visit, expect):
