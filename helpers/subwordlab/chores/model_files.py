@@ -5,7 +5,7 @@ import unicodedata
 from functools import cache
 from typing import Any, TypeAlias
 
-from google.protobuf import descriptor_pb2, message_factory
+from google.protobuf import descriptor_pb2, message_factory, text_format
 from tokenizers import decoders, normalizers
 
 from subwordlab.pipeline import ESCAPES, SPACE, Form, TextRules, in_form
@@ -18,57 +18,45 @@ LONE_FILES = (
 
 # A .model file is a protobuf message. SentencePiece's own `sentencepiece_model_pb2` refuses any
 # protobuf older than the one that built it, Colab's among them. So we describe the few fields that
-# we touch, and protobuf keeps the rest as it is.
+# we touch, in protobuf's own text format, and protobuf keeps the rest as it is.
 
 Message: TypeAlias = Any  # its class is made at run time, from the fields below
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)  # the kinds of piece
 ALGORITHMS = ("unigram", "unigram", "bpe", "word", "char")  # by `model_type`; 0 is left unset
 
-_FIELDS = {
-    "Piece": {"piece": (1, "string"), "score": (2, "float"), "type": (3, "int32")},
-    "TrainerSpec": {
-        "input": (1, "string[]"),
-        "model_type": (3, "int32"),
-        "byte_fallback": (35, "bool"),
-    },
-    "NormalizerSpec": {
-        "name": (1, "string"),
-        "precompiled_charsmap": (2, "bytes"),
-        "add_dummy_prefix": (3, "bool"),
-        "remove_extra_whitespaces": (4, "bool"),
-        "escape_whitespaces": (5, "bool"),
-    },
-    "Model": {
-        "pieces": (1, "Piece[]"),
-        "trainer_spec": (2, "TrainerSpec"),
-        "normalizer_spec": (3, "NormalizerSpec"),
-        "denormalizer_spec": (5, "NormalizerSpec"),
-    },
+_DESCRIPTOR = """
+name: "spm.proto"
+message_type {
+  name: "Piece"
+  field { number: 1 name: "piece" type: TYPE_STRING }
+  field { number: 2 name: "score" type: TYPE_FLOAT }
+  field { number: 3 name: "type" type: TYPE_INT32 default_value: "1" }  # NORMAL
 }
-
-
-def _model_class() -> type[Message]:
-    kinds = descriptor_pb2.FieldDescriptorProto
-    file = descriptor_pb2.FileDescriptorProto(name="spm.proto")
-    for message_name, fields in _FIELDS.items():
-        message = file.message_type.add(name=message_name)
-        for name, (number, declared) in fields.items():
-            kind = declared.removesuffix("[]")
-            label = kinds.LABEL_OPTIONAL if kind == declared else kinds.LABEL_REPEATED
-            field = message.field.add(name=name, number=number, label=label)
-            if kind in _FIELDS:
-                field.type, field.type_name = kinds.TYPE_MESSAGE, kind
-            else:
-                field.type = getattr(kinds, f"TYPE_{kind.upper()}")
-            if message_name == "NormalizerSpec" and kind == "bool":
-                field.default_value = "true"
-            elif name == "type":
-                field.default_value = str(NORMAL)
-    return message_factory.GetMessages([file])["Model"]
-
-
+message_type {
+  name: "TrainerSpec"
+  field { number: 1 name: "input" type: TYPE_STRING label: LABEL_REPEATED }
+  field { number: 3 name: "model_type" type: TYPE_INT32 }
+  field { number: 35 name: "byte_fallback" type: TYPE_BOOL }
+}
+message_type {
+  name: "NormalizerSpec"
+  field { number: 1 name: "name" type: TYPE_STRING }
+  field { number: 2 name: "precompiled_charsmap" type: TYPE_BYTES }
+  field { number: 3 name: "add_dummy_prefix" type: TYPE_BOOL default_value: "true" }
+  field { number: 4 name: "remove_extra_whitespaces" type: TYPE_BOOL default_value: "true" }
+  field { number: 5 name: "escape_whitespaces" type: TYPE_BOOL default_value: "true" }
+}
+message_type {
+  name: "Model"
+  field { number: 1 name: "pieces" type: TYPE_MESSAGE type_name: "Piece" label: LABEL_REPEATED }
+  field { number: 2 name: "trainer_spec" type: TYPE_MESSAGE type_name: "TrainerSpec" }
+  field { number: 3 name: "normalizer_spec" type: TYPE_MESSAGE type_name: "NormalizerSpec" }
+  field { number: 5 name: "denormalizer_spec" type: TYPE_MESSAGE type_name: "NormalizerSpec" }
+}
+"""
+_SCHEMA = text_format.Parse(_DESCRIPTOR, descriptor_pb2.FileDescriptorProto())
 # It takes a file's bytes, and the message's `SerializeToString` gives them back.
-parse_model = _model_class().FromString
+parse_model = message_factory.GetMessages([_SCHEMA])["Model"].FromString
 
 
 def merges_of(model: Message) -> list[tuple[str, str]]:
