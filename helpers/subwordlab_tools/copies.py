@@ -147,8 +147,7 @@ def _handouts() -> tuple[Labs, dict[str, bytes]]:
             published = links.published_at(lab, path)
             for cell in lab.cells:
                 if cell.cell_type == "markdown":
-                    local = links.local_again(cell.source, path, published)
-                    cell.source = _relinked(local, path, places)
+                    cell.source = _relinked(cell.source, path, places, published)
             record_edition(name, lab)
         elif file.suffix == ".md":
             pages[name] = _relinked(file.read_text("utf-8"), path, places).encode()
@@ -162,7 +161,9 @@ def _shipped_file(path: str) -> Path:
     return shipped(folder) / name
 
 
-def _relinked(markdown: str, page: str, places: dict[str, str]) -> str:
+def _relinked(
+    markdown: str, page: str, places: dict[str, str], published: str | None = None
+) -> str:
     """Rewrite a page's links for its place in a copy. One to a file with no place becomes text."""
 
     def rewrite(link: links.Link) -> str:
@@ -176,7 +177,7 @@ def _relinked(markdown: str, page: str, places: dict[str, str]) -> str:
                     link = link._replace(anchor=f"#{quote(anchor)}")
         return link.to(quote(posixpath.relpath(f"/{places[link.path]}", f"/{places[page]}/..")))
 
-    return links.rewrite_links(markdown, page, rewrite)
+    return links.rewrite_links(markdown, page, rewrite, published)
 
 
 def _labs_in(target: Path, labs: Labs) -> Labs:

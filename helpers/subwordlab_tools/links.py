@@ -32,8 +32,15 @@ class Link(NamedTuple):
         return f"!{link}" if self.image else link
 
 
-def rewrite_links(markdown: str, page: str, rewrite: Callable[[Link], str]) -> str:
-    """Rewrite each relative link. `page` is the text's path from the top of the repository."""
+def rewrite_links(
+    markdown: str, page: str, rewrite: Callable[[Link], str], published: str | None
+) -> str:
+    """Rewrite each link into the repository. `page` is the text's path from the top folder.
+
+    Such a link is relative, or starts with `published`, the web address of that folder.
+    """
+    if published:
+        markdown = markdown.replace(f"]({published}", "](" + "../" * page.count("/"))
 
     def replace(match: re.Match[str]) -> str:
         if match["ticks"]:
@@ -44,13 +51,6 @@ def rewrite_links(markdown: str, page: str, rewrite: Callable[[Link], str]) -> s
         return rewrite(link)
 
     return _LINK.sub(replace, markdown)
-
-
-def local_again(markdown: str, page: str, published: str | None) -> str:
-    """Make relative the links that start with `published`, the web address of the top folder."""
-    if not published:
-        return markdown
-    return markdown.replace(f"]({published}", "](" + "../" * page.count("/"))
 
 
 def with_button(markdown: str, url: str | None) -> str:

@@ -21,7 +21,7 @@ from subwordlab.chores.languages import languages_named
 from subwordlab.chores.workspace import write_text
 from subwordlab.course.content import START_PAGE, checked_names, find, solution_source, tagged
 from subwordlab_tools.book.settings import Book
-from subwordlab_tools.links import Link, local_again, rewrite_links, without_button
+from subwordlab_tools.links import Link, rewrite_links, without_button
 
 NOTE = "text/x-subwordlab-note"  # the type of an output that is one of the helper's notes
 Cells = list[NotebookNode]
@@ -87,7 +87,7 @@ def relink(text: str, page: str, book: Book, source: Path) -> str:
             return link.written
         return link.to(book.repository.file_url(path))
 
-    return rewrite_links(local_again(text, page, book.repository.file_url("")), page, rewrite)
+    return rewrite_links(text, page, rewrite, book.repository.file_url(""))
 
 
 def stem(page: str) -> str:

@@ -132,7 +132,6 @@ def _stamp(notebook: nbformat.NotebookNode, repository: Repository, page: str) -
             # Folded on Colab, and in JupyterLab.
             cell.metadata.update(cellView="form", jupyter={"source_hidden": True})
         elif cell.cell_type == "markdown":
-            local = links.local_again(cell.source, page, published)
-            cell.source = links.rewrite_links(local, page, absolute)
+            cell.source = links.rewrite_links(cell.source, page, absolute, published)
     if cells[0].cell_type == "markdown":
         cells[0].source = links.with_button(cells[0].source, repository.colab_url(page))
