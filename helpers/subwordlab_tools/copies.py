@@ -141,7 +141,7 @@ def _handouts() -> tuple[Labs, dict[str, bytes]]:
     places |= {f"labs/{file.name}": file.name for file in shipped("labs").glob("*.ipynb")}
     labs, pages = {}, {}
     for path, name in sorted(places.items()):
-        file = _shipped_file(path)
+        file = shipped(path)
         if file.suffix == ".ipynb":
             lab = labs[name] = read_notebook(file)
             published = links.published_at(lab, path)
@@ -156,11 +156,6 @@ def _handouts() -> tuple[Labs, dict[str, bytes]]:
     return labs, pages
 
 
-def _shipped_file(path: str) -> Path:
-    folder, name = path.split("/")
-    return shipped(folder) / name
-
-
 def _relinked(
     markdown: str, page: str, places: dict[str, str], published: str | None = None
 ) -> str:
@@ -171,7 +166,7 @@ def _relinked(
             return link.to(None)
         # JupyterLab's anchors keep a heading's capitals and punctuation, and GitHub's do not.
         if link.anchor:
-            for heading in re.findall(r"(?m)^#+ (.+)", _shipped_file(link.path).read_text("utf-8")):
+            for heading in re.findall(r"(?m)^#+ (.+)", shipped(link.path).read_text("utf-8")):
                 anchor = heading.replace("`", "").replace(" ", "-")
                 if link.anchor[1:] == re.sub(r"[^\w-]", "", anchor.lower()):
                     link = link._replace(anchor=f"#{quote(anchor)}")

@@ -23,11 +23,14 @@ StrPath = str | os.PathLike[str]
 DISK_FULL = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
-def shipped(folder: str) -> Path:
-    """Return `data`, `docs` or `labs`: inside the package in a wheel, beside it in a clone."""
+def shipped(path: str) -> Path:
+    """Return `data`, `docs` or `labs`, or a file in one, such as `docs/book.md`.
+
+    They lie inside the package in a wheel, and beside it in a clone.
+    """
     package = Path(__file__).resolve().parents[1]
-    packed = package / f"_{folder}"
-    return packed if packed.is_dir() else package.parents[1] / folder
+    packed = package / f"_{path}"
+    return packed if packed.exists() else package.parents[1] / path
 
 
 def short_names(paths: Collection[str]) -> dict[str, str]:
