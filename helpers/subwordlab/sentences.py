@@ -49,7 +49,7 @@ def _ends_sentence(match: re.Match[str], start: int, language: str) -> bool:
         return False
     if "(" in before.rpartition(")")[2] and ")" not in close and _CLOSES_BRACKET.match(after):
         return False
-    if close and _next_word(after)[0] in QUOTATIVES:
+    if close and _NEXT_WORD.match(after)["word"] in QUOTATIVES:
         return False
     # A stop with no other use, such as the danda, ends it, except in Japanese's 「…。」と.
     if stop.strip(_WEAK + " ;"):
@@ -75,7 +75,7 @@ def _full_stop_ends(before: str, close: str, after: str, language: str) -> bool:
         return not after[0].islower() and not (close == ")" and not after[0].isupper())
     if "ա" <= after[0] <= "ֆ":  # in Armenian a full stop only divides clauses
         return False
-    word, (following, its_stop) = _last_word(before), _next_word(after)
+    word, (following, its_stop) = _last_word(before), _NEXT_WORD.match(after).groups()
     if word in LEADING or word in LEADING_BY_LANGUAGE.get(language, ()):  # Dr. Kim
         return False
     if word.isdigit():
@@ -114,16 +114,7 @@ def _ends_without_space(before: str, stop: str, first: str) -> bool:
 
 
 def _last_word(before: str) -> str:
-    found = _LAST_WORD.search(before)
-    assert found  # an empty word matches too
-    return unicodedata.normalize("NFC", found[0].lstrip(".'’"))
-
-
-def _next_word(after: str) -> tuple[str, str]:
-    """Return the word, and the full stop after it if there is one."""
-    found = _NEXT_WORD.match(after)
-    assert found  # an empty word matches too
-    return found[1], found[2]
+    return unicodedata.normalize("NFC", _LAST_WORD.search(before)[0].lstrip(".'’"))
 
 
 # The patterns.
@@ -160,8 +151,9 @@ def _stop_pattern(stops: str) -> re.Pattern[str]:
 
 _STOP = _stop_pattern(_STOPS)
 _GREEK_STOP = _stop_pattern(_STOPS + ";\u037e")
+# These two always match, since a word may be empty.
 _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{M}\p{N}\u200c\u200d.'’°]*$")
-_NEXT_WORD = regex.compile(r"[\"'“‘(\[]*([\p{L}\p{M}\p{N}]*)(\.?)")
+_NEXT_WORD = regex.compile(r"[\"'“‘(\[]*(?P<word>[\p{L}\p{M}\p{N}]*)(?P<stop>\.?)")
 _DOTTED = regex.compile(r"(?:\p{L}{1,2}\.)+\p{L}")  # U.S, p.m, Ph.D
 _ONE_AKSHARA = regex.compile(r"(?:\p{L}\p{ccc=Virama})*\p{L}\p{M}*")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]+")
