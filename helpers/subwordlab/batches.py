@@ -126,7 +126,7 @@ def encode_rows(
                 cut[name] += 1
 
     reading = Reading(**options)
-    examples = (row for batch in rows(source, reading, texts, kept) for row in as_dicts(batch))
+    examples = as_dicts(rows(source, reading, texts, kept))
     while part := list(islice(examples, _ROWS)):
         encode(part, "input_ids", tokenizer, bos, sample=sample, seed=seeds.getrandbits(64))
         if "labels" in texts:

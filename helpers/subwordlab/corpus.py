@@ -117,8 +117,7 @@ def load_corpus(
 
 def _each_row(source: Corpus, reading: Reading, files: list[Any] | None) -> Iterator[Any]:
     reading = replace(reading, account=Account(), may_be_empty=True)
-    for batch in rows(source if files is None else Sources(files), reading, keep=None):
-        yield from as_dicts(batch)
+    yield from as_dicts(rows(source if files is None else Sources(files), reading, keep=None))
 
 
 def _stacked(batches: Iterable[Columns]) -> Any:
@@ -204,9 +203,8 @@ def lab_sentences(*names: str, limit: int = 1_000_000) -> tuple[Sentences, Sente
                 "you have fetched. For your own files, use load_corpus and hold_out."
             )
         articles: dict[str, dict[str, str]] = {}
-        for batch in rows(path, Reading(), keep=["id", "corpus"]):
-            for row in as_dicts(batch):
-                articles.setdefault(language_of(row["corpus"]), {})[row["id"]] = row["text"]
+        for row in as_dicts(rows(path, Reading(), keep=["id", "corpus"])):
+            articles.setdefault(language_of(row["corpus"]), {})[row["id"]] = row["text"]
         held = held_out_keys(chain.from_iterable(articles.values()))
         for language, texts in articles.items():
             order = shuffled(texts, seed=0)

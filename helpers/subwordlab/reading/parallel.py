@@ -3,16 +3,14 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from subwordlab.chores.notes import LabError, suggest, warn
 from subwordlab.reading.files import Corpus
-from subwordlab.reading.options import Reading
+from subwordlab.reading.options import Columns, Reading
 from subwordlab.reading.records import as_dicts
 from subwordlab.reading.rows import rows
 
 _BOOKKEEPING = {"index", "url", "split", "domain", "topic", "title", "corpus", ""}
-Cells = dict[str, list[Any]]  # by column
 
 
 def read_parallel(
@@ -55,14 +53,14 @@ def read_parallel(
 
 def _read_table(
     source: Corpus, names: list[str], encoding: str | None, header: bool | None
-) -> Cells:
+) -> Columns:
     # Only a delimited file can lack a header; the reader then takes the names as its columns'.
     delimited = isinstance(source, str | os.PathLike) and re.search(
         r"\.(csv|tsv|tab|txt)(\.\w+)?$", str(source).lower()
     )
     own = names if names and delimited else None
     reading = Reading(encoding=encoding, header=header, columns=own)
-    table = [row for batch in rows(source, reading, texts={}, keep=own) for row in as_dicts(batch)]
+    table = list(as_dicts(rows(source, reading, texts={}, keep=own)))
     # The Hub's translation data sets nest the languages in one column, which the reader flattens.
     return {
         str(name).removeprefix("translation."): [row.get(name) for row in table]
@@ -70,7 +68,7 @@ def _read_table(
     }
 
 
-def _languages(table: Cells) -> Cells:
+def _languages(table: Columns) -> Columns:
     """Keep the columns that are languages, and say which if there are others."""
     kept = {}
     for name, cells in table.items():

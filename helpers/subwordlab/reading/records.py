@@ -48,7 +48,7 @@ def object_table(source: Any) -> Table:
                 "A dict is read as a table, so its values must be lists of one length. From a set "
                 f"of splits, choose one, such as corpus[{next(iter(source))!r}]."
             )
-        source = as_dicts(source)
+        source = as_dicts([source])
     elif isinstance(source, io.TextIOBase):
         source = (line.rstrip("\r\n") for line in source)
     elif isinstance(source, set):  # its order changes from process to process
@@ -61,9 +61,9 @@ def object_table(source: Any) -> Table:
     return _records_table(label, source)
 
 
-def as_dicts(batch: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """Turn columns into rows."""
-    return (dict(zip(batch, row)) for row in zip(*batch.values(), strict=True))  # noqa: B905
+def as_dicts(batches: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
+    """Turn batches of columns into rows."""
+    return (dict(zip(b, row)) for b in batches for row in zip(*b.values(), strict=True))  # noqa: B905
 
 
 def _records_table(label: str, records: Iterable[Any]) -> Table:
@@ -191,13 +191,13 @@ def _rows_in(value: dict[str, Any], label: str, reading: Reading) -> Iterable[An
         return (dict(zip(map(str, value["columns"]), listed(row))) for row in value["data"])  # noqa: B905
     if {*map(type, cells)} == {dict}:
         if "".join(cells[0]).isdecimal():  # pandas' `columns`
-            return as_dicts({name: value[name].values() for name in value})
+            return as_dicts([{name: value[name].values() for name in value}])
         if len(cells) > 1 and names & {*map(folded, cells[0])}:  # pandas' `index`
             return cells
     lists = {key: cell for key, cell in flat.items() if isinstance(cell, list) and cell}
     of_rows = [key for key in lists if isinstance(lists[key][0], dict)]
     if not of_rows:
-        return as_dicts(lists) if len({*map(len, lists.values())}) == 1 else [value]
+        return as_dicts([lists]) if len({*map(len, lists.values())}) == 1 else [value]
     of_rows = [key for key in of_rows if key in value] or of_rows  # the outermost go first
     if not all(key.startswith(f"{of_rows[0]}.") for key in of_rows[1:]):
         raise LabError(
