@@ -44,6 +44,7 @@ from subwordlab.reading.named import (
     resolve,
     shuffled,
     starter_sentences,
+    take,
 )
 from subwordlab.reading.options import READING_OPTIONS, Account, Columns, Reading
 from subwordlab.reading.records import as_dicts
@@ -208,20 +209,10 @@ def lab_sentences(*names: str, limit: int = 1_000_000) -> tuple[Sentences, Sente
         held = held_out_keys(chain.from_iterable(articles.values()))
         for language, texts in articles.items():
             order = shuffled(texts, seed=0)
-            train[language] = _take((texts[k] for k in order if k not in held), language, limit)
-            heldout[language] = _take((texts[k] for k in order if k in held), language, limit / 4)
+            for side, is_held, room in (train, False, limit), (heldout, True, limit / 4):
+                own = (texts[key] for key in order if (key in held) == is_held)
+                side[language] = take(room, (s for t in own for s in split_sentences(t, language)))
     return train, heldout
-
-
-def _take(texts: Iterable[str], language: str, limit: float) -> list[str]:
-    taken = []
-    for text in texts:
-        for sentence in split_sentences(text, language):
-            taken.append(sentence)
-            limit -= len(sentence)
-            if limit <= 0:
-                return taken
-    return taken
 
 
 def export_sentence_chunk_files(

@@ -8,7 +8,7 @@ many tokenizers that differ in one thing, and evaluate each. docs/metrics.md has
 import logging
 import math
 import random
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -22,7 +22,7 @@ import regex
 from subwordlab.chores.notes import LabError, only_notes, suggest, warn
 from subwordlab.chores.workspace import scratch_folder
 from subwordlab.reading.files import Corpus
-from subwordlab.reading.named import is_from_starter
+from subwordlab.reading.named import is_from_starter, take
 from subwordlab.reading.parallel import read_parallel
 from subwordlab.scoring.inputs import (
     ILLUSTRATION,
@@ -340,17 +340,14 @@ def language_mix(
     options = {"variants": ["bpe_huggingface"], "vocab_size": vocab_size, "seed": seed, **options}
     with _each_warning_once():
         for recipe in recipes:
-            mix = {name: _first_bytes(pools[name], part * size) for name, part in recipe.items()}
+            mix = {
+                name: take(part * size, pools[name], lambda sentence: _bytes([sentence]))
+                for name, part in recipe.items()
+            }
             table = _train_and_evaluate(list(chain(*mix.values())), heldout, **options)
             own = [_bytes(mix.get(name, [])) for name in table["language"]]
             tables.append(table.assign(varied=language, share=recipe[language], training_bytes=own))
     return pd.concat(tables, ignore_index=True)
-
-
-def _first_bytes(sentences: list[str], size: float) -> list[str]:
-    """Take sentences from the start until they make `size` bytes."""
-    starts = accumulate((_bytes([sentence]) for sentence in sentences), initial=0)
-    return sentences[: bisect_left(list(starts), size)]
 
 
 def _train_and_evaluate(

@@ -28,6 +28,7 @@ from subwordlab.pipeline import (
     chunk_pattern,
     escaped,
 )
+from subwordlab.reading.named import take
 from subwordlab.scale.counts import COLUMNS, WORD, Shards, by_count, summed
 from subwordlab.scale.fast import USUAL_SIZE, WORDS_PER_PIECE, in_alphabet, repeated, to_repeat
 from subwordlab.scale.groups import is_of_script, main_script
@@ -198,8 +199,7 @@ def _in_chunks(native: Native, words: pl.DataFrame) -> pl.DataFrame:
 
 def _commonest(counts: dict[str, int]) -> list[str]:
     """Return the first keys, which are the commonest, up to the usual coverage."""
-    goal, before = USUAL_COVERAGE * sum(counts.values()), accumulate(counts.values(), initial=0)
-    return [key for key, covered in zip(counts, before, strict=False) if covered < goal]
+    return take(USUAL_COVERAGE * sum(counts.values()), counts, counts.__getitem__)
 
 
 def _whole_characters(words: Words, taken: set[str], room: int) -> tuple[list[Merge], Words]:

@@ -4,7 +4,7 @@ Both are tables of articles. This file also has the seeded draws that choose amo
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
@@ -118,6 +118,21 @@ def held_out_keys(keys: Iterable[Key], fraction: float = 0.1, seed: int = 42) ->
     if len(order) < 2:
         raise LabError("Cannot hold out part of a corpus of one article. Give two or more rows.")
     return set(order[: min(max(round(fraction * len(order)), 1), len(order) - 1)])
+
+
+def take(room: float, texts: Iterable[str], size: Callable[[str], int] = len) -> list[str]:
+    """Take the first texts, until their sizes fill the room. The one that crosses it is the last.
+
+    >>> take(4, ["one", "two", "three"])
+    ['one', 'two']
+    """
+    taken = []
+    for text in texts:
+        if room <= 0:
+            break
+        taken.append(text)
+        room -= size(text)
+    return taken
 
 
 # The starter corpus. data/README.md describes its files.
