@@ -447,6 +447,11 @@ class Tokenizer:
         return tiktoken.Encoding(mergeable_ranks=ranks, **settings)
 
 
+def wrapped(tok: object) -> Tokenizer:
+    """Return one of our tokenizers as it is, and a library's own object as one of ours."""
+    return tok if isinstance(tok, Tokenizer) else Tokenizer(tok)
+
+
 def open_model(
     content: bytes, name: str, path: Path | None = None, settings: Settings | None = None
 ) -> Tokenizer:

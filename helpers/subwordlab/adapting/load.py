@@ -10,7 +10,7 @@ from pathlib import Path
 from subwordlab.chores.model_files import LONE_FILES, Settings, kept_settings
 from subwordlab.chores.notes import LabError, in_notebook, warn
 from subwordlab.chores.workspace import StrPath, read_file
-from subwordlab.tokenizer import Tokenizer, open_model
+from subwordlab.tokenizer import Tokenizer, open_model, wrapped
 
 _MAIN = "tokenizer.json"
 # What transformers keeps beside it. A later file overrules an earlier one.
@@ -45,9 +45,7 @@ def load_tokenizer(path_or_hub_name: StrPath) -> Tokenizer:
 
 def as_tokenizer(given: object) -> Tokenizer:
     """Return a tokenizer for a path, a Hub name, a library's own object, or itself."""
-    if isinstance(given, str | PathLike):
-        return load_tokenizer(given)
-    return given if isinstance(given, Tokenizer) else Tokenizer(given)
+    return load_tokenizer(given) if isinstance(given, str | PathLike) else wrapped(given)
 
 
 def _open(path: Path, name: str) -> Tokenizer:

@@ -10,7 +10,7 @@ import pandas as pd
 from subwordlab.chores.heldout import hashes_of, seen_in
 from subwordlab.chores.notes import LabError, suggest, warn
 from subwordlab.scale.groups import Sample
-from subwordlab.tokenizer import Tokenizer
+from subwordlab.tokenizer import Tokenizer, wrapped
 
 Tokenizers = Mapping[str, Any] | Iterable[Tokenizer] | Tokenizer
 Texts: TypeAlias = Mapping[str, Iterable[str]] | pd.DataFrame  # sentences, by language
@@ -22,19 +22,15 @@ ILLUSTRATION = "Measured on the small, model-written starter corpus: an illustra
 def named_tokenizers(tokenizers: Tokenizers) -> dict[str, Tokenizer]:
     """Return {name: Tokenizer} from a dict, a list or one tokenizer, of ours or a library's."""
     if isinstance(tokenizers, Mapping):
-        named = {str(name): _wrapped(tok) for name, tok in tokenizers.items()}
+        named = {str(name): wrapped(tok) for name, tok in tokenizers.items()}
     else:
-        given = [_wrapped(tok) for tok in _as_list(tokenizers)]
+        given = [wrapped(tok) for tok in _as_list(tokenizers)]
         named = {tok.name: tok for tok in given}
         if len(named) < len(given):
             raise LabError("Two of the tokenizers have one name. Give a dict, {name: tokenizer}.")
     if not named:
         raise LabError("There is no tokenizer to measure. Give what train returns.")
     return named
-
-
-def _wrapped(tok: object) -> Tokenizer:
-    return tok if isinstance(tok, Tokenizer) else Tokenizer(tok)
 
 
 def _as_list(given: object) -> list[Any]:

@@ -14,7 +14,7 @@ import regex
 
 from subwordlab.chores.notes import LabError, require_count, require_text
 from subwordlab.pipeline import CHUNK_PATTERN, SPACE
-from subwordlab.tokenizer import Tokenizer
+from subwordlab.tokenizer import Tokenizer, wrapped
 from subwordlab.views.javascript import for_javascript
 from subwordlab.views.view import View
 
@@ -129,7 +129,7 @@ def lattice(scores: Mapping[str, float] | Tokenizer, text: str) -> View:
             "lattice", {"text": text, "scores": [*table.items()], "unknown": unknown}, plain
         )
 
-    tok = scores if isinstance(scores, Tokenizer) else Tokenizer(scores)
+    tok = wrapped(scores)
     if tok.algorithm != "unigram" or tok.scores is None:
         raise LabError(
             f"{tok.name} is a {tok.algorithm} model, which has no lattice. "
