@@ -306,6 +306,7 @@ class TrainingText:
 
     held = Sample({})
     hashes: Future[Path] | None = None  # of the sentences that are trained on
+    keys: dict[str, str]  # by variant: the hash of all that shapes its model, once training starts
 
     def __init__(
         self, source: Corpus, config: TrainConfig, work: Path, markers: Sequence[str] = ()

@@ -84,8 +84,8 @@ def train_on(text: TrainingText, folder: Path) -> dict[str, Tokenizer]:
     """Take the other steps of `train`. The command has its own rule for what it holds out."""
     # 3. Choose the method, and look for models that the folder already has.
     config = text.config = text.config.model_copy(update={"method": _method(text)})
-    keys = [_key(text, name) for name in config.variants]
-    earlier = {path: r for path, r in open_run_folder(folder).items() if r["key"] in keys}
+    keys = text.keys = {name: _key(text, name) for name in config.variants}
+    earlier = {path: r for path, r in open_run_folder(folder).items() if r["key"] in keys.values()}
     automatic = [
         record["vocab_size"]["target"]
         for record in earlier.values()
@@ -286,5 +286,5 @@ def _record(job: Job, tok: Tokenizer, seconds: float, text: TrainingText) -> Rec
         "versions": {"subwordlab": __version__}
         | {n: version(n) for n in ("tokenizers", "sentencepiece")},
         "seconds": {"train": seconds},
-        "key": _key(text, tok.name),
+        "key": text.keys[tok.name],
     }
