@@ -140,8 +140,8 @@ _KEPT = [
 
 def settings_of(fast: Any) -> Settings:
     """Return the settings of one of transformers' tokenizers."""
-    given = {name: getattr(fast, name, None) for name in _KEPT}
-    return kept_settings({name: value for name, value in given.items() if value is not None})
+    given = {name: value for name in _KEPT if (value := getattr(fast, name, None)) is not None}
+    return kept_settings(given)
 
 
 def kept_settings(given: Settings) -> Settings:

@@ -149,7 +149,7 @@ class Sampler:
             if share < 1:
                 quota = min(max(round(share * quota), 1), quota - 1)
                 fit = {key: size for key, size in fit.items() if size <= most_bytes / 5}
-            too_long += pool.scaled(sum(sizes[group].values()) - sum(fit.values())) / total
+            too_long += (totals[group] - pool.scaled(sum(fit.values()))) / total
             if keys := _first_that_fit(fit, quota, room):
                 texts[group] = [pool.texts[key] for key in keys]
         return Sample(texts, grouped_by, tuple(g for g in pools if g not in texts), too_long)

@@ -23,7 +23,7 @@ from subwordlab.chores.languages import language_name
 from subwordlab.chores.notes import LabError, suggest, warn
 from subwordlab.scoring.inputs import ILLUSTRATION
 from subwordlab.scoring.loss import worst_losses
-from subwordlab.scoring.pieces import NOT_SCRIPTS
+from subwordlab.scoring.pieces import DIGITS, NOT_SCRIPTS, SIGNS, SPECIAL
 from subwordlab.views.view import NOT_MATHS, asset
 
 if TYPE_CHECKING:  # matplotlib is slow to import, so each function imports what it needs
@@ -152,8 +152,7 @@ def plot_scripts(table: pd.DataFrame) -> Figure:
         "Digits, signs": {"color": "#dcdfe3"},
         "Bytes": {"color": "#f6f7f8", "hatch": "////", "edgecolor": "#bfc3c8"},
     }
-    _, digits, signs, _, special = NOT_SCRIPTS
-    segments = table["script"].replace([digits, signs, special], "Digits, signs")
+    segments = table["script"].replace([DIGITS, SIGNS, SPECIAL], "Digits, signs")
     table["script"] = segments.where(segments.isin(looks), "Other scripts")
     shares = table.pivot_table("share", "tokenizer", "script", "sum", fill_value=0, sort=False)
 

@@ -261,8 +261,7 @@ def _entry(name: str, value: Any) -> str:
     fields = getattr(value, "model_fields", {})  # pydantic's, for settings
     lines = [_docstring(value), ""]
     for key, field in fields.items():
-        default = field.get_default(call_default_factory=True)
-        lines.append(f"- `{key}={default!r}`\\\n  {field.description}")
+        lines.append(f"- `{key}={field.default!r}`\\\n  {field.description}")
     for key, member in vars(value).items():
         if key.startswith("_") or not hasattr(member, "__get__") or not member.__doc__:
             continue
