@@ -20,13 +20,13 @@ from subwordlab.chores.workspace import (
     LABS_COPY,
     MANUAL,
     StrPath,
-    atomic_path,
     course_folder,
     is_clone,
     numbered,
     read_file,
     shipped,
     workspace,
+    write_bytes,
 )
 from subwordlab.course.content import START_PAGE, checked_names, read_notebook, tagged
 from subwordlab_tools import links
@@ -110,7 +110,7 @@ def _copy_course(target: Path, update: bool) -> None:
     files = _as_files(labs) | pages | markers
     missing = [name for name in files if not os.path.lexists(target / name)]
     for name in missing:
-        _write(target / name, files[name])
+        write_bytes(target / name, files[name])
     if copied := len(labs.keys() & missing):
         note(f"Copied {copied} labs to {target.name}, with the manual.")
 
@@ -195,10 +195,10 @@ def _replace(target: Path, files: dict[str, bytes]) -> Path:
     if kept.exists():
         kept = numbered(kept, "")
     for name in files:
-        _write(kept / name, read_file(target / name))
+        write_bytes(kept / name, read_file(target / name))
     for name in sorted(files, reverse=True):  # 05b gains a cell before 05 loses it
         was = (target / name).stat()  # its time tells where they left off
-        _write(target / name, files[name])
+        write_bytes(target / name, files[name])
         os.utime(target / name, ns=(was.st_atime_ns, was.st_mtime_ns))
     return kept
 
@@ -208,11 +208,6 @@ def _as_files(labs: Labs) -> dict[str, bytes]:
         name: f"{nbformat.v4.writes(lab)}\n".encode(errors="backslashreplace")
         for name, lab in labs.items()
     }
-
-
-def _write(file: Path, data: bytes) -> None:
-    with atomic_path(file) as partial:
-        partial.write_bytes(data)
 
 
 # Telling the course's cells from a student's. A lab lists the digests of its own cells in its

@@ -102,11 +102,16 @@ def atomic_path(target: StrPath) -> Iterator[Path]:
             partial.unlink()
 
 
+def write_bytes(target: StrPath, content: bytes) -> Path:
+    """Write a file, all of it or none."""
+    with atomic_path(target) as partial:
+        partial.write_bytes(content)
+    return Path(target)
+
+
 def write_text(target: StrPath, text: str) -> Path:
     """Write UTF-8 text with LF line ends, all of it or none."""
-    with atomic_path(target) as partial:
-        partial.write_bytes(text.encode("utf-8"))
-    return Path(target)
+    return write_bytes(target, text.encode("utf-8"))
 
 
 _MARKER = ".subwordlab"  # it holds the folder's kind, and keeps the folder out of any corpus

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 
 from subwordlab.chores.languages import LANGUAGES, WIKIPEDIAS, languages_named
 from subwordlab.chores.notes import LabError, logger, note, warn
-from subwordlab.chores.workspace import atomic_path, data_folder, display_path, shipped
+from subwordlab.chores.workspace import data_folder, display_path, shipped, write_bytes
 
 Key = TypeVar("Key")
 
@@ -174,8 +174,7 @@ def _starter_table(name: str) -> Path:
     stem = name if name == "starter" else f"starter_{name}"
     path = data_folder() / "starter" / f"{stem}.parquet"
     if not path.is_file() or path.read_bytes() != content:
-        with atomic_path(path) as partial:
-            partial.write_bytes(content)
+        write_bytes(path, content)
     return path
 
 
