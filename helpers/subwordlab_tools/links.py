@@ -22,14 +22,13 @@ class Link(NamedTuple):
     path: str  # of the file that it names, from the top of the repository
     text: str
     anchor: str
-    image: bool
+    image: str  # "!" for an image, and otherwise empty
 
     def to(self, address: str | None) -> str:
         """Return the link with another address, or with none as plain text."""
         if address is None:
             return self.text
-        link = f"[{self.text}]({address}{self.anchor})"
-        return f"!{link}" if self.image else link
+        return f"{self.image}[{self.text}]({address}{self.anchor})"
 
 
 def rewrite_links(
@@ -47,8 +46,7 @@ def rewrite_links(
             return match[0]
         target = unquote(match["target"]) or posixpath.basename(page)
         path = posixpath.normpath(posixpath.join(posixpath.dirname(page), target))
-        link = Link(match[0], path, match["text"], match["anchor"] or "", bool(match["image"]))
-        return rewrite(link)
+        return rewrite(Link(match[0], path, match["text"], match["anchor"] or "", match["image"]))
 
     return _LINK.sub(replace, markdown)
 
