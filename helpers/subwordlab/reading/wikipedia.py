@@ -18,8 +18,15 @@ import regex
 
 from subwordlab.chores.notes import LabError, note, progress, suggest, warn
 from subwordlab.chores.workspace import atomic_path, display_path, numbered, scratch_for, write_text
-from subwordlab.reading import named
-from subwordlab.reading.named import Article, shuffled
+from subwordlab.reading.named import (
+    Article,
+    as_parquet,
+    corpus_name,
+    fetched_path,
+    label_of,
+    languages_in,
+    shuffled,
+)
 
 REPOSITORY, DUMP = "wikimedia/wikipedia", "20231101"
 DEFAULT_BYTES = 50_000_000  # downloaded, over all the languages
@@ -40,15 +47,15 @@ def fetch_wikipedia(
     50 MB holds. The commit that `revision` names is recorded with the file. A finished fetch is
     reused with no network, and an interrupted one goes on where it stopped.
     """
-    languages = named.languages_in((name if isinstance(name, str) else "+".join(name)).lower())
+    languages = languages_in((name if isinstance(name, str) else "+".join(name)).lower())
     if not languages or "starter" in languages:
         raise LabError(f"Cannot fetch {name!r}. Give enko, bnwiki or a language code such as sw.")
     if articles is not None:
         articles = int(articles)  # JSON takes none of NumPy's numbers
         if articles < len(languages):
             raise LabError(f"articles is {articles}. Give at least one for each language.")
-    corpus = named.corpus_name(languages)
-    target = named.fetched_path(corpus)
+    corpus = corpus_name(languages)
+    target = fetched_path(corpus)
     request = {"languages": languages, "articles": articles, "seed": seed, "revision": revision}
     if _already_holds(target, request):
         said = f"{display_path(target)} is already there. Delete it to fetch again."
@@ -169,7 +176,7 @@ class _Dump:
             rows = shard.read_row_group(group, use_threads=False).to_pylist()
             prose = [[r["id"], r["title"], r["url"], prose_of(r["text"] or "")] for r in rows]
             write_text(part, json.dumps(prose, ensure_ascii=False))
-        label = named.label_of(language)
+        label = label_of(language)
         articles = (Article._make([*row, label]) for row in json.loads(part.read_bytes()))
         return [article for article in articles if len(article.text) >= 500]
 
@@ -184,7 +191,7 @@ def _save(target: Path, articles: list[Article], request: dict[str, Any], commit
     )
     record = json.dumps({"request": request, "commit": commit})
     with atomic_path(target) as staged:
-        staged.write_bytes(named.as_parquet(articles, credit=credit, fetch=record))
+        staged.write_bytes(as_parquet(articles, credit=credit, fetch=record))
         if target.exists():
             earlier = target.rename(numbered(target, ".parquet"))
             warn(f"Kept the earlier file as {display_path(earlier)}.")
