@@ -179,10 +179,11 @@ def _grapheme_edges(texts: list[str]) -> list[set[int]]:
     return [set(accumulate(map(len, GRAPHEME.findall(text)), initial=0)) for text in texts]
 
 
-def _renyi_efficiency(counts: Collection[int], order: float = 2.5) -> float:
+def _renyi_efficiency(counts: Collection[int]) -> float:
     """Say how evenly tokens are used: their Rényi entropy, over the most that it could be."""
     if len(counts) < 2:
         return math.nan
+    order = 2.5
     total = sum(counts)
     entropy = math.log2(sum((count / total) ** order for count in counts)) / (1 - order)
     return entropy / math.log2(len(counts))
