@@ -44,6 +44,7 @@ from subwordlab.reading.named import (
     resolve,
     shuffled,
     starter_sentences,
+    take,
 )
 from subwordlab.reading.options import READING_OPTIONS, Account, Columns, Reading
 from subwordlab.reading.records import as_dicts
@@ -117,8 +118,7 @@ def load_corpus(
 
 def _each_row(source: Corpus, reading: Reading, files: list[Any] | None) -> Iterator[Any]:
     reading = replace(reading, account=Account(), may_be_empty=True)
-    for batch in rows(source if files is None else Sources(files), reading, keep=None):
-        yield from as_dicts(batch)
+    yield from as_dicts(rows(source if files is None else Sources(files), reading, keep=None))
 
 
 def _stacked(batches: Iterable[Columns]) -> Any:
@@ -204,26 +204,15 @@ def lab_sentences(*names: str, limit: int = 1_000_000) -> tuple[Sentences, Sente
                 "you have fetched. For your own files, use load_corpus and hold_out."
             )
         articles: dict[str, dict[str, str]] = {}
-        for batch in rows(path, Reading(), keep=["id", "corpus"]):
-            for row in as_dicts(batch):
-                articles.setdefault(language_of(row["corpus"]), {})[row["id"]] = row["text"]
+        for row in as_dicts(rows(path, Reading(), keep=["id", "corpus"])):
+            articles.setdefault(language_of(row["corpus"]), {})[row["id"]] = row["text"]
         held = held_out_keys(chain.from_iterable(articles.values()))
         for language, texts in articles.items():
             order = shuffled(texts, seed=0)
-            train[language] = _take((texts[k] for k in order if k not in held), language, limit)
-            heldout[language] = _take((texts[k] for k in order if k in held), language, limit / 4)
+            for side, is_held, room in (train, False, limit), (heldout, True, limit / 4):
+                own = (texts[key] for key in order if (key in held) == is_held)
+                side[language] = take(room, (s for t in own for s in split_sentences(t, language)))
     return train, heldout
-
-
-def _take(texts: Iterable[str], language: str, limit: float) -> list[str]:
-    taken = []
-    for text in texts:
-        for sentence in split_sentences(text, language):
-            taken.append(sentence)
-            limit -= len(sentence)
-            if limit <= 0:
-                return taken
-    return taken
 
 
 def export_sentence_chunk_files(
@@ -317,6 +306,7 @@ class TrainingText:
 
     held = Sample({})
     hashes: Future[Path] | None = None  # of the sentences that are trained on
+    keys: dict[str, str]  # by variant: the hash of all that shapes its model, once training starts
 
     def __init__(
         self, source: Corpus, config: TrainConfig, work: Path, markers: Sequence[str] = ()

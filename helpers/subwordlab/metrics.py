@@ -8,7 +8,7 @@ many tokenizers that differ in one thing, and evaluate each. docs/metrics.md has
 import logging
 import math
 import random
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -22,7 +22,7 @@ import regex
 from subwordlab.chores.notes import LabError, only_notes, suggest, warn
 from subwordlab.chores.workspace import scratch_folder
 from subwordlab.reading.files import Corpus
-from subwordlab.reading.named import is_from_starter
+from subwordlab.reading.named import is_from_starter, take
 from subwordlab.reading.parallel import read_parallel
 from subwordlab.scoring.inputs import (
     ILLUSTRATION,
@@ -179,10 +179,11 @@ def _grapheme_edges(texts: list[str]) -> list[set[int]]:
     return [set(accumulate(map(len, GRAPHEME.findall(text)), initial=0)) for text in texts]
 
 
-def _renyi_efficiency(counts: Collection[int], order: float = 2.5) -> float:
+def _renyi_efficiency(counts: Collection[int]) -> float:
     """Say how evenly tokens are used: their Rényi entropy, over the most that it could be."""
     if len(counts) < 2:
         return math.nan
+    order = 2.5
     total = sum(counts)
     entropy = math.log2(sum((count / total) ** order for count in counts)) / (1 - order)
     return entropy / math.log2(len(counts))
@@ -340,17 +341,14 @@ def language_mix(
     options = {"variants": ["bpe_huggingface"], "vocab_size": vocab_size, "seed": seed, **options}
     with _each_warning_once():
         for recipe in recipes:
-            mix = {name: _first_bytes(pools[name], part * size) for name, part in recipe.items()}
+            mix = {
+                name: take(part * size, pools[name], lambda sentence: _bytes([sentence]))
+                for name, part in recipe.items()
+            }
             table = _train_and_evaluate(list(chain(*mix.values())), heldout, **options)
             own = [_bytes(mix.get(name, [])) for name in table["language"]]
             tables.append(table.assign(varied=language, share=recipe[language], training_bytes=own))
     return pd.concat(tables, ignore_index=True)
-
-
-def _first_bytes(sentences: list[str], size: float) -> list[str]:
-    """Take sentences from the start until they make `size` bytes."""
-    starts = accumulate((_bytes([sentence]) for sentence in sentences), initial=0)
-    return sentences[: bisect_left(list(starts), size)]
 
 
 def _train_and_evaluate(

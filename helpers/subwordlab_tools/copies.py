@@ -20,13 +20,13 @@ from subwordlab.chores.workspace import (
     LABS_COPY,
     MANUAL,
     StrPath,
-    atomic_path,
     course_folder,
     is_clone,
     numbered,
     read_file,
     shipped,
     workspace,
+    write_bytes,
 )
 from subwordlab.course.content import START_PAGE, checked_names, read_notebook, tagged
 from subwordlab_tools import links
@@ -110,7 +110,7 @@ def _copy_course(target: Path, update: bool) -> None:
     files = _as_files(labs) | pages | markers
     missing = [name for name in files if not os.path.lexists(target / name)]
     for name in missing:
-        _write(target / name, files[name])
+        write_bytes(target / name, files[name])
     if copied := len(labs.keys() & missing):
         note(f"Copied {copied} labs to {target.name}, with the manual.")
 
@@ -141,14 +141,13 @@ def _handouts() -> tuple[Labs, dict[str, bytes]]:
     places |= {f"labs/{file.name}": file.name for file in shipped("labs").glob("*.ipynb")}
     labs, pages = {}, {}
     for path, name in sorted(places.items()):
-        file = _shipped_file(path)
+        file = shipped(path)
         if file.suffix == ".ipynb":
             lab = labs[name] = read_notebook(file)
             published = links.published_at(lab, path)
             for cell in lab.cells:
                 if cell.cell_type == "markdown":
-                    local = links.local_again(cell.source, path, published)
-                    cell.source = _relinked(local, path, places)
+                    cell.source = _relinked(cell.source, path, places, published)
             record_edition(name, lab)
         elif file.suffix == ".md":
             pages[name] = _relinked(file.read_text("utf-8"), path, places).encode()
@@ -157,12 +156,9 @@ def _handouts() -> tuple[Labs, dict[str, bytes]]:
     return labs, pages
 
 
-def _shipped_file(path: str) -> Path:
-    folder, name = path.split("/")
-    return shipped(folder) / name
-
-
-def _relinked(markdown: str, page: str, places: dict[str, str]) -> str:
+def _relinked(
+    markdown: str, page: str, places: dict[str, str], published: str | None = None
+) -> str:
     """Rewrite a page's links for its place in a copy. One to a file with no place becomes text."""
 
     def rewrite(link: links.Link) -> str:
@@ -170,13 +166,13 @@ def _relinked(markdown: str, page: str, places: dict[str, str]) -> str:
             return link.to(None)
         # JupyterLab's anchors keep a heading's capitals and punctuation, and GitHub's do not.
         if link.anchor:
-            for heading in re.findall(r"(?m)^#+ (.+)", _shipped_file(link.path).read_text("utf-8")):
+            for heading in re.findall(r"(?m)^#+ (.+)", shipped(link.path).read_text("utf-8")):
                 anchor = heading.replace("`", "").replace(" ", "-")
                 if link.anchor[1:] == re.sub(r"[^\w-]", "", anchor.lower()):
                     link = link._replace(anchor=f"#{quote(anchor)}")
         return link.to(quote(posixpath.relpath(f"/{places[link.path]}", f"/{places[page]}/..")))
 
-    return links.rewrite_links(markdown, page, rewrite)
+    return links.rewrite_links(markdown, page, rewrite, published)
 
 
 def _labs_in(target: Path, labs: Labs) -> Labs:
@@ -199,10 +195,10 @@ def _replace(target: Path, files: dict[str, bytes]) -> Path:
     if kept.exists():
         kept = numbered(kept, "")
     for name in files:
-        _write(kept / name, read_file(target / name))
+        write_bytes(kept / name, read_file(target / name))
     for name in sorted(files, reverse=True):  # 05b gains a cell before 05 loses it
         was = (target / name).stat()  # its time tells where they left off
-        _write(target / name, files[name])
+        write_bytes(target / name, files[name])
         os.utime(target / name, ns=(was.st_atime_ns, was.st_mtime_ns))
     return kept
 
@@ -212,11 +208,6 @@ def _as_files(labs: Labs) -> dict[str, bytes]:
         name: f"{nbformat.v4.writes(lab)}\n".encode(errors="backslashreplace")
         for name, lab in labs.items()
     }
-
-
-def _write(file: Path, data: bytes) -> None:
-    with atomic_path(file) as partial:
-        partial.write_bytes(data)
 
 
 # Telling the course's cells from a student's. A lab lists the digests of its own cells in its

@@ -22,35 +22,33 @@ class Link(NamedTuple):
     path: str  # of the file that it names, from the top of the repository
     text: str
     anchor: str
-    image: bool
+    image: str  # "!" for an image, and otherwise empty
 
     def to(self, address: str | None) -> str:
         """Return the link with another address, or with none as plain text."""
         if address is None:
             return self.text
-        link = f"[{self.text}]({address}{self.anchor})"
-        return f"!{link}" if self.image else link
+        return f"{self.image}[{self.text}]({address}{self.anchor})"
 
 
-def rewrite_links(markdown: str, page: str, rewrite: Callable[[Link], str]) -> str:
-    """Rewrite each relative link. `page` is the text's path from the top of the repository."""
+def rewrite_links(
+    markdown: str, page: str, rewrite: Callable[[Link], str], published: str | None
+) -> str:
+    """Rewrite each link into the repository. `page` is the text's path from the top folder.
+
+    Such a link is relative, or starts with `published`, the web address of that folder.
+    """
+    if published:
+        markdown = markdown.replace(f"]({published}", "](" + "../" * page.count("/"))
 
     def replace(match: re.Match[str]) -> str:
         if match["ticks"]:
             return match[0]
         target = unquote(match["target"]) or posixpath.basename(page)
         path = posixpath.normpath(posixpath.join(posixpath.dirname(page), target))
-        link = Link(match[0], path, match["text"], match["anchor"] or "", bool(match["image"]))
-        return rewrite(link)
+        return rewrite(Link(match[0], path, match["text"], match["anchor"] or "", match["image"]))
 
     return _LINK.sub(replace, markdown)
-
-
-def local_again(markdown: str, page: str, published: str | None) -> str:
-    """Make relative the links that start with `published`, the web address of the top folder."""
-    if not published:
-        return markdown
-    return markdown.replace(f"]({published}", "](" + "../" * page.count("/"))
 
 
 def with_button(markdown: str, url: str | None) -> str:

@@ -23,11 +23,14 @@ StrPath = str | os.PathLike[str]
 DISK_FULL = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
-def shipped(folder: str) -> Path:
-    """Return `data`, `docs` or `labs`: inside the package in a wheel, beside it in a clone."""
+def shipped(path: str) -> Path:
+    """Return `data`, `docs` or `labs`, or a file in one, such as `docs/book.md`.
+
+    They lie inside the package in a wheel, and beside it in a clone.
+    """
     package = Path(__file__).resolve().parents[1]
-    packed = package / f"_{folder}"
-    return packed if packed.is_dir() else package.parents[1] / folder
+    packed = package / f"_{path}"
+    return packed if packed.exists() else package.parents[1] / path
 
 
 def short_names(paths: Collection[str]) -> dict[str, str]:
@@ -99,11 +102,16 @@ def atomic_path(target: StrPath) -> Iterator[Path]:
             partial.unlink()
 
 
+def write_bytes(target: StrPath, content: bytes) -> Path:
+    """Write a file, all of it or none."""
+    with atomic_path(target) as partial:
+        partial.write_bytes(content)
+    return Path(target)
+
+
 def write_text(target: StrPath, text: str) -> Path:
     """Write UTF-8 text with LF line ends, all of it or none."""
-    with atomic_path(target) as partial:
-        partial.write_bytes(text.encode("utf-8"))
-    return Path(target)
+    return write_bytes(target, text.encode("utf-8"))
 
 
 _MARKER = ".subwordlab"  # it holds the folder's kind, and keeps the folder out of any corpus

@@ -4,7 +4,7 @@ Both are tables of articles. This file also has the seeded draws that choose amo
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 
 from subwordlab.chores.languages import LANGUAGES, WIKIPEDIAS, languages_named
 from subwordlab.chores.notes import LabError, logger, note, warn
-from subwordlab.chores.workspace import atomic_path, data_folder, display_path, shipped
+from subwordlab.chores.workspace import data_folder, display_path, shipped, write_bytes
 
 Key = TypeVar("Key")
 
@@ -120,6 +120,21 @@ def held_out_keys(keys: Iterable[Key], fraction: float = 0.1, seed: int = 42) ->
     return set(order[: min(max(round(fraction * len(order)), 1), len(order) - 1)])
 
 
+def take(room: float, texts: Iterable[str], size: Callable[[str], int] = len) -> list[str]:
+    """Take the first texts, until their sizes fill the room. The one that crosses it is the last.
+
+    >>> take(4, ["one", "two", "three"])
+    ['one', 'two']
+    """
+    taken = []
+    for text in texts:
+        if room <= 0:
+            break
+        taken.append(text)
+        room -= size(text)
+    return taken
+
+
 # The starter corpus. data/README.md describes its files.
 
 
@@ -159,8 +174,7 @@ def _starter_table(name: str) -> Path:
     stem = name if name == "starter" else f"starter_{name}"
     path = data_folder() / "starter" / f"{stem}.parquet"
     if not path.is_file() or path.read_bytes() != content:
-        with atomic_path(path) as partial:
-            partial.write_bytes(content)
+        write_bytes(path, content)
     return path
 
 
