@@ -156,7 +156,7 @@ def check(page, got, printed):
         assert printed.endswith("서울은 크다.")
         assert Path("exported/unigram_spm/tokenizer.json").is_file()
     elif page == "docs/teaching.md":
-        assert "fewest tokens" in printed and Path("ranking.html").is_file()
+        assert "starter_bpe_spm" in Path("ranking.html").read_text(encoding="utf-8")
     elif page == "docs/training.md":
         assert got.tok.decode(got.tok.encode("서울은 크다.")) == "서울은 크다."
         assert got.log.level == logging.WARNING

@@ -34,7 +34,7 @@ def test_a_deck_is_one_file_with_no_path_in_it(deck):
     assert list(deck.parent.iterdir()) == [deck]
 
 
-def test_keys_turn_the_slides_unless_one_is_typing(deck, browser):
+def test_keys_turn_the_slides_unless_a_control_has_them(deck, browser):
     with browser.new_page() as page:
         assert_is_a_good_deck(page, deck)
         for key, slide in ("ArrowRight", 1), ("PageDown", 2), ("ArrowLeft", 1), ("PageUp", 0):
@@ -44,6 +44,6 @@ def test_keys_turn_the_slides_unless_one_is_typing(deck, browser):
         view = page.locator(".swl-stepper").first
         view.locator("textarea").fill("жж жжж")
         need("playwright.sync_api").expect(view.locator(".view")).to_contain_text("ж")
-        place = page.evaluate("scrollY")
-        page.keyboard.press("ArrowLeft")
-        assert page.evaluate("scrollY") == place
+        view.get_by_role("slider").press("ArrowRight")
+        assert view.get_by_role("slider").input_value() == "1"
+        assert abs(view.bounding_box()["y"]) < SCREEN["height"] / 2

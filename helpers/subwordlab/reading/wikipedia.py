@@ -199,7 +199,7 @@ def _save(target: Path, articles: list[Article], request: dict[str, Any], commit
     note(
         f"Wrote {len(articles):,} articles to {display_path(target)}. They are by Wikipedia's "
         f"contributors, under CC BY-SA: see {credit_file.name}.",
-        extra={"corpus": named.corpus_name(request["languages"])},
+        extra={"corpus": corpus_name(request["languages"])},
     )
 
 
