@@ -8,9 +8,11 @@ from support import ROOT
 
 DECKS = ["00_tour", "00b_whole_path", "04_bpe", "07_compare"]
 SCREEN = {"width": 1280, "height": 720}
-HEIGHTS = """slides => slides.map(slide => [
-  slide.innerText.slice(0, 60), slide.offsetHeight, Boolean(slide.querySelector(".swl-view"))
-])"""
+# A view may be taller than the screen. So may a chart that comes from the book's run of a lab.
+TOO_TALL = """slides => slides
+  .filter(slide => slide.offsetHeight > 1.1 * innerHeight)
+  .filter(slide => !slide.querySelector(".swl-view, .swl-chart"))
+  .map(slide => slide.innerText)"""
 
 
 def make_slides(notebook, folder, *options):
@@ -34,13 +36,11 @@ def assert_is_a_good_deck(page, file):
     page.on("request", lambda r: r.url.startswith((file.as_uri(), "data:")) or faults.append(r.url))
     page.set_viewport_size(SCREEN)
     page.goto(file.as_uri())
-    assert page.eval_on_selector_all(
-        ".swl-view", "all => all.length && all.every(v => v.shadowRoot)"
-    )
+    assert page.locator(".swl-view, .swl-chart, img").count() > 0
+    assert page.eval_on_selector_all(".swl-view", "views => views.every(v => v.shadowRoot)")
 
-    slides = page.eval_on_selector_all("main > section", HEIGHTS)
-    assert len(slides) >= 6
-    assert [slide for slide in slides if slide[1] > 1.1 * SCREEN["height"] and not slide[2]] == []
+    assert page.locator("main > section").count() >= 6
+    assert page.eval_on_selector_all("main > section", TOO_TALL) == []
     text = page.locator("main").inner_text()
     for unwanted in "Time to here", "My prediction", "USE_DRIVE", "swl.quiz", "Bonus:", "$$":
         assert unwanted not in text
