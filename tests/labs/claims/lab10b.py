@@ -112,7 +112,7 @@ def bytes_suit_english_better(by_language, by_pile):
 
 
 def bengali_wants_more_bytes(best, costs, languages, by_language):
-    """With six bytes of context, the loss on Bengali is about half as large."""
+    """With six bytes of context, the gap on Bengali is about half as large."""
     bengali = best.assign(six=costs["bytes", 6], language=languages).query("language == 'bn'")
     gap = 100 * (bengali["six"].sum() / bengali["BPE"].sum() - 1)
     assert 0.35 < gap / by_language.loc["bytes", "bn"] < 0.65
