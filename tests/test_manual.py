@@ -156,6 +156,7 @@ def check(page, got, printed):
         assert printed.endswith("서울은 크다.")
         assert Path("exported/unigram_spm/tokenizer.json").is_file()
     elif page == "docs/teaching.md":
+        assert "loses text" not in printed
         assert "starter_bpe_spm" in Path("ranking.html").read_text(encoding="utf-8")
     elif page == "docs/training.md":
         assert got.tok.decode(got.tok.encode("서울은 크다.")) == "서울은 크다."

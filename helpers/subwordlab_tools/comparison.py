@@ -33,7 +33,7 @@ from subwordlab.scoring.inputs import (
     trained_on,
     unseen,
 )
-from subwordlab.scoring.loss import Encoded, Encodings, encode_groups, encoded
+from subwordlab.scoring.loss import Encoded, Encodings, changes, encode_groups, encoded
 from subwordlab.tokenizer import Tokenizer
 
 ONE_MEASURE = (
@@ -79,11 +79,13 @@ def compare(
     *,
     basis: str = "",
     no_ranking: str = "",
+    exact: bool = False,
 ) -> Comparison:
     """Rank on `sample`, or else on the `parallel` text, or else on the models' held-out text.
 
     With none of them, the starter corpus gives figures but no ranking. `basis` describes the
     sample. `no_ranking` says why the text cannot decide, where the caller knows of a reason.
+    With `exact`, any change to the sample counts as a loss, so that no normalising can win.
     """
     if not sample and not parallel:
         if heldout := shared_heldout(tokenizers):
@@ -110,6 +112,10 @@ def compare(
         parts = premiums = _by_group(encodings, translations, reference, judge)
     if sample:
         encodings = encode_groups(tokenizers, decisive.texts)
+        if exact:
+            for results in encodings.values():
+                for result in results.values():
+                    result.loss = result.loss or changes(result.counts)
         parts = groups = _by_group(encodings, decisive, None, not no_ranking)
     overall = ranking(encodings, judge=not no_ranking)
 
@@ -305,8 +311,8 @@ def _on_record(tok: Tokenizer, places: list[str], options: dict[str, Any]) -> bo
 
 # A class's contest: `subwordlab compare FOLDER --max-vocab N`.
 
-# Hidden files, and what is handed in or saved beside a model.
-_NO_ENTRY = r"(^|/)\.|\.(ipynb|md|jinja|vocab|vocab\.txt|record\.json)$|(config|tokens_map)\.json$"
+# Hidden files, a project's notebook and card, and what transformers saves beside a model.
+_NO_ENTRY = r"(^|/)\.|\.(ipynb|md|jinja)$|(tokenizer_config|special_tokens_map)\.json$"
 
 
 def contest(folder: Path, cap: int, corpus: list[str], **options: Any) -> Comparison:
@@ -323,8 +329,8 @@ def contest(folder: Path, cap: int, corpus: list[str], **options: Any) -> Compar
             tok.path = None  # so that no record beside it has a say
             why = f"has {tok.vocab_size:,} pieces, and the cap is {cap:,}"
             if tok.vocab_size <= cap:
-                why = "cannot encode the text, as happens to one that has no token for the unknown"
-                encoded(tok, sample.documents)
+                why = "cannot encode every text, as happens with no byte fallback and no <unk>"
+                encoded(tok, [*sample.documents, "\U0010fffd"])  # no vocabulary has that one
                 tokenizers[name] = tok
                 continue
         except KeyboardInterrupt:
@@ -336,7 +342,7 @@ def contest(folder: Path, cap: int, corpus: list[str], **options: Any) -> Compar
         raise LabError(
             " ".join([f"No entry in {folder} can compete. Give a folder of them.", *left_out])
         )
-    result = compare(tokenizers, sample, basis=basis)
+    result = compare(tokenizers, sample, basis=basis, exact=True)
     result.cautions[:0] = left_out
     return result
 

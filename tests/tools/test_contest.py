@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+from tokenizers.normalizers import Lowercase, Replace
 
 import subwordlab as swl
 from subwordlab_tools.cli import main
@@ -22,6 +23,7 @@ LEFT_OUT = {
     "no_unknown.json": "cannot encode",
     "packed.zip": "damaged",
     "panics.json": "damaged",
+    "wrong_half.vocab": "damaged",
 }
 
 
@@ -37,18 +39,21 @@ def byte_bpe(size):
 
 @pytest.fixture(scope="module")
 def entries(tmp_path_factory):
-    """Thirty entries that can compete, and nine that cannot."""
+    """Thirty entries that can compete, and ten that cannot."""
     folder = tmp_path_factory.mktemp("class") / "entries"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SUBWORDLAB_HOME", str(tmp_path_factory.mktemp("workspace")))
-        [own] = swl.train(TRAIN, variants=["bpe_spm"], vocab_size=CAP, out=folder).values()
+        [own] = swl.train(TRAIN, variants=["bpe_spm"], vocab_size=CAP).values()
+    folder.mkdir()
+    shutil.copy(own.path, folder)
     for number in range(25):
         byte_bpe(400 + 25 * number).save(str(folder / f"student_{number:02}.json"))
     (folder / "김민준").mkdir()
     shutil.copy(own.path, folder / "김민준/mine.model")
     (folder / "김민준/11_your_language.ipynb").write_text("{}")
     (folder / "김민준/card.md").write_text("A card")
-    (folder / "김민준/mine.record.json").write_text('{"cut')
+    (folder / "김민준/tokenizer_config.json").write_text('{"cut')
+    (folder / "wrong_half.vocab").write_text("<unk>\t0\n")
     (folder / ".DS_Store").write_bytes(b"\0")
     byte_bpe(450).save(str(folder / "tokenizer.json"))
     (folder / "<b>browser.json.txt").write_bytes(b"\xef\xbb\xbf" + byte_bpe(460).to_str().encode())
@@ -62,7 +67,8 @@ def entries(tmp_path_factory):
     (folder / "empty.model").touch()
     (folder / "essay.pdf").write_bytes(b"%PDF-1.7\n")
     (folder / "list.json").write_text("[]")
-    Tokenizer(models.Unigram([("a", -1.0)])).save(str(folder / "no_unknown.json"))
+    just_enough = [(character, -1.0) for character in set("".join(HIDDEN))]
+    Tokenizer(models.Unigram(just_enough)).save(str(folder / "no_unknown.json"))
     (folder / "packed.zip").write_bytes(zipped({"a.json": "{}"}))
     panics = json.loads(byte_bpe(300).to_str())
     panics["normalizer"] = {"type": "Precompiled", "precompiled_charsmap": None}
@@ -90,6 +96,18 @@ def test_thirty_are_ranked_and_each_of_the_others_is_named(entries, contest):
     said = dict(c.split(" is left out: ") for c in found["cautions"] if " is left out: " in c)
     assert said.keys() == LEFT_OUT.keys()
     assert all(why in said[name] for name, why in LEFT_OUT.items())
+
+
+def test_only_an_entry_that_gives_the_text_back_can_win(contest, tmp_path):
+    (folder := tmp_path / "three").mkdir()
+    byte_bpe(400).save(str(folder / "honest.json"))
+    for name, normalizer in ("lower", Lowercase()), ("no_z", Replace("z", "")):
+        tok = byte_bpe(CAP)
+        tok.normalizer = normalizer
+        tok.save(str(folder / f"{name}.json"))
+    first, *others = compare(folder, *contest[1:])["ranking"]
+    assert (first["tokenizer"], first["verdict"]) == ("honest.json", "best")
+    assert all(row["verdict"] == "loses text" and row["tokens"] < first["tokens"] for row in others)
 
 
 def test_the_report_can_be_shown_to_the_class(entries, contest, tmp_path, capsys):

@@ -173,3 +173,10 @@ def test_a_model_keeps_its_own_record_when_a_later_one_takes_its_file_name():
     assert first.path == second.path
     assert rank(first, TRAIN["en"][:300]).verdict[0] == "no ranking"
     assert rank(first, TRAIN["bn"][:300]).verdict[0] == "best"
+
+
+def test_a_folded_roman_numeral_is_no_change_of_case(byte_level):
+    native = tokenizers.Tokenizer.from_str(byte_level.native.to_str())
+    native.normalizer = tokenizers.normalizers.NFKC()
+    table = rank({"nfkc": native}, [f"Sejong Ⅱ and Ａ{n}" for n in range(12)])
+    assert table.changes[0] == "look-alikes in 100% of texts"

@@ -93,7 +93,9 @@ def _kind_of_change(character: str, lost: Counter[str]) -> str:
         return "characters"
     if character.isspace():
         return "white space"
-    return "case" if character.isupper() else "look-alikes"
+    if character.isupper() and unicodedata.is_normalized("NFKC", character):  # not Ⅱ or Ａ
+        return "case"
+    return "look-alikes"
 
 
 def changes(counts: Counter[str]) -> str:

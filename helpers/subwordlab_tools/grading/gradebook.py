@@ -106,7 +106,10 @@ def grade(args: Namespace) -> Path:
     if doubted := [name for name, _, in_doubt in students if in_doubt]:
         warn(f"Check who is who. For each of {', '.join(doubted)}, {_DOUBT}.")
     if len({marks.out_of for marks in everyone}) > 1:
-        warn("The rows differ in out_of. To mark everyone on the same labs, set LABS in --checks.")
+        warn(
+            "The rows differ in out_of. To mark everyone on the same labs, set LABS in --checks. "
+            "If the notebooks are of two editions, also name each bonus exercise in WEIGHTS."
+        )
     return table
 
 
