@@ -58,15 +58,7 @@ class StandIn:
             run("uv", "venv", "-p", sys.executable, folder / "venv")
             run("uv", "pip", "install", "-p", self.python, "-r", "-", input=pins)
         else:
-            # PYENV_VERSION lets uv use pyenv's Python 3.13, where it cannot download one.
-            run(
-                "uv",
-                "venv",
-                "-p",
-                "3.13",
-                folder / "venv",
-                env=os.environ | {"PYENV_VERSION": "3.13"},
-            )
+            run("uv", "venv", "-p", "3.13", folder / "venv")
             pins = re.sub(r"(?m)^transformers==.*", "", pins)  # it complains without PyTorch
             run(
                 "uv",
