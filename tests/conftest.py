@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from contextlib import closing
@@ -19,6 +20,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# By default, the many small objects of a vocabulary set off one full collection after another.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

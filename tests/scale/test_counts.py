@@ -50,6 +50,8 @@ def test_thinning_keeps_frequent_words_and_the_expected_total():
 
 def test_a_cluster_gives_the_same_counts_though_a_worker_is_killed(files, monkeypatch):
     distributed = need("distributed")
+    # A scheduler that asks the dead worker for a result tries for this long, and by default 30 s.
+    monkeypatch.setitem(need("dask").config.get("distributed.comm.timeouts"), "connect", "5s")
     local = swl.corpus.count_words(files)
     with distributed.LocalCluster(
         n_workers=0, host="127.0.0.1", dashboard_address=None
