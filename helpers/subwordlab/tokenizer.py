@@ -407,7 +407,7 @@ class Tokenizer:
             return bytes([int(piece[1:-1], 16)])  # it is spelt like <0xEA>
         piece = piece.removeprefix(self.word_prefix).removesuffix(self.word_suffix) or piece
         if self.byte_level and token_id not in self._added and not piece.strip(BYTE_LETTERS):
-            return bytes(map(BYTE_LETTERS.index, piece))  # it has only those letters
+            return piece.translate(_BYTE_OF_LETTER).encode("latin-1")  # it has only those letters
         return piece.replace(SPACE, " ").encode()
 
     def _check_id(self, token_id: int) -> None:
@@ -512,6 +512,7 @@ def steps_of(component: dict[str, Any] | None) -> list[dict[str, Any]]:
 
 _PRINTABLE, _SPARE = {*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)}, count(0x100)
 BYTE_LETTERS = "".join(chr(byte if byte in _PRINTABLE else next(_SPARE)) for byte in range(256))
+_BYTE_OF_LETTER = {ord(letter): byte for byte, letter in enumerate(BYTE_LETTERS)}
 GPT2_PATTERN = r"'(?:[stmd]|re|ve|ll)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 
 

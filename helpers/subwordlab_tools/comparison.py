@@ -6,6 +6,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -167,8 +168,9 @@ def _partial_rate(result: Encoded) -> float:
 
 def _is_mostly_alphabet(tok: Tokenizer) -> bool:
     reserved = tok.special_ids | tok.byte_ids
-    longer = [len(piece) > 1 for i, piece in enumerate(tok.vocab) if i not in reserved]
-    return tok.algorithm in ("bpe", "unigram") and sum(longer) < len(longer) / 10
+    longer = (piece for i, piece in enumerate(tok.vocab) if len(piece) > 1 and i not in reserved)
+    tenth = math.ceil((tok.vocab_size - len(reserved)) / 10)
+    return tok.algorithm in ("bpe", "unigram") and len([*islice(longer, tenth)]) < tenth
 
 
 # The result in words. `overall` is the ranking, the best first, and `parts` that of each group.

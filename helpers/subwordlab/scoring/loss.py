@@ -49,20 +49,23 @@ def encoded(tok: Tokenizer, texts: list[str], group: str = "", with_cuts: bool =
     if with_cuts:
         for ids, spans in tok.ids_and_spans(texts):
             rows.append(ids)
-            places.extend(chain.from_iterable(spans))
+            places.fromlist([*chain(*spans)])
     else:
         rows = tok.encode(texts)
-    uses = Counter(chain(*rows))
+    tokens = np.fromiter(chain(*rows), int)
+    uses = Counter(dict(np.transpose(np.unique_counts(tokens)).tolist()))
     known = [[i for i in ids if i != unknown] for ids in rows] if unknown in uses else rows
     counts = Counter(texts=len(texts), unknown=uses[unknown])  # type: ignore[index]
     for given, back in zip(texts, tok.decode_many(known), strict=True):
         text = unicodedata.normalize("NFC", given)
-        counts["length"] += len("".join(text.split()))
+        bare = "".join(text.split())
+        counts["length"] += len(bare)
         if back in (given, text) or (back := unicodedata.normalize("NFC", back)) == text:
             counts["unchanged"] += 1
         else:
-            before, after = _folded(text), _folded(back)
-            lost = Counter[str]() if before == after else Counter(before) - Counter(after)
+            lost = Counter[str]()
+            if "".join(back.split()) != bare:  # more than white space has changed
+                lost = Counter(_folded(text)) - Counter(_folded(back))
             counts["lost"] += lost.total()
             # If every character is still there, then white space was added.
             missing = Counter(text) - Counter(back) or " "
@@ -73,12 +76,16 @@ def encoded(tok: Tokenizer, texts: list[str], group: str = "", with_cuts: bool =
         if group:
             loss += f" in {language_name(group)}"
     pieces = {i: tok.token_bytes(i) for i in uses}
-    cuts = _cuts(texts, rows, places, pieces) if with_cuts else np.empty(0)
+    cuts = _cuts(texts, rows, tokens, places, pieces) if with_cuts else np.empty(0)
     return Encoded(tok, texts, rows, uses, pieces, counts, loss, cuts)
 
 
 def _cuts(
-    texts: list[str], rows: list[list[int]], places: "array[int]", pieces: dict[int, bytes]
+    texts: list[str],
+    rows: list[list[int]],
+    tokens: np.ndarray,
+    places: "array[int]",
+    pieces: dict[int, bytes],
 ) -> np.ndarray:
     """Find the `cuts` of `Encoded`. The `places` are each token's start and end, in its text.
 
@@ -86,7 +93,7 @@ def _cuts(
     space the span of the letter after it, which would look like a cut inside that letter.
     """
     blanks = [i for i in pieces if not pieces[i].strip()]
-    shown = np.isin(np.fromiter(chain(*rows), int), blanks, invert=True)
+    shown = np.isin(tokens, blanks, invert=True)
     origins = np.cumsum([0] + [len(text) + 1 for text in texts])
     origin = origins[:-1].repeat(list(map(len, rows)))[shown]  # of each token's text
     starts, ends = np.reshape(places, (-1, 2))[shown].T + origin
