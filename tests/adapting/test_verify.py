@@ -60,8 +60,8 @@ def test_a_cut_tokenizer_model_is_named(four, tmp_path):
     (folder,) = export(four["bpe_spm"].path, tmp_path / "out")
     file = folder / "tokenizer.model"
     file.write_bytes(file.read_bytes()[:501])
-    row = swl.verify(folder).set_index("runtime").loc["SentencePiece"]
-    assert row["verdict"] == "not tried" and "file of out is damaged" in row["detail"]
+    with pytest.raises(swl.LabError, match="file of out is damaged"):
+        swl.verify(folder)
     with pytest.raises(swl.LabError, match="file of out is damaged"):
         export(folder, tmp_path / "again")
 
@@ -79,6 +79,7 @@ def test_bad_input_is_named(four, run_dir, tmp_path):
         "Export it first": lambda: swl.verify(four["bpe_spm"].path),
         "folder with no tokenizer.json": lambda: swl.verify(run_dir),
         "no file .*absent.gguf": lambda: swl.verify(tmp_path, gguf=tmp_path / "absent.gguf"),
+        "need a corpus": lambda: swl.verify(tmp_path, encoding="cp949"),
     }.items():
         with pytest.raises(swl.LabError, match=message):
             call()

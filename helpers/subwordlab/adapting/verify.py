@@ -57,11 +57,13 @@ def verify(
         raise LabError(f"{folder} is not a folder with a tokenizer.json. Export it first.")
     if gguf and not Path(gguf).is_file():
         raise LabError(f"There is no file {gguf}. Give the .gguf file that the converter wrote.")
-    path = tok.path
+    if reading and texts is None:
+        raise LabError("The reading options need a corpus. Add --corpus (texts= in Python).")
+    path, pieces = tok.path, sentencepiece_beside(tok)
     openers: dict[str, Callable[[], Encode]] = {
         "tokenizers": lambda: with_tokenizers(read_file(path)),
         "transformers": lambda: with_transformers(path.parent),
-        "SentencePiece": lambda: with_sentencepiece(sentencepiece_beside(tok)),
+        "SentencePiece": lambda: with_sentencepiece(pieces),
         "tiktoken": lambda: with_tiktoken(tok, tok.to_tiktoken()),
         "llama.cpp": lambda: _with_llama(gguf),
     }
