@@ -167,6 +167,16 @@ def test_compare_knows_one_training_file_and_a_starved_model(tmp_path, capsys):
     assert "training text" in found["verdict"] and "hardly any room" in found["cautions"][-1]
 
 
+def test_training_text_is_found_among_millions_of_sentences(tmp_path, workspace):
+    lines = [f"Sentence number {number} is its own." for number in range(40)]
+    trained = swl.train(lines, variants=["bpe_spm"], vocab_size=300, out=tmp_path)
+    name = swl.training.load_records(tmp_path)["bpe_spm"]["corpus"]["trained"]
+    hashes = workspace / "heldout" / name
+    hashes.write_bytes(bytes(8 * 4_500_000) + hashes.read_bytes())
+    assert verdicts(rank(trained, lines)) == {"bpe_spm": "no ranking"}
+    assert verdicts(rank(trained, [line.lower() for line in lines])) == {"bpe_spm": "best"}
+
+
 def test_compare_refuses_an_option_that_would_do_nothing(run_dir, capsys):
     assert main(["compare", str(run_dir), "--group-by", "lang"]) == 2
     assert "--group-by needs a corpus" in capsys.readouterr().err

@@ -145,8 +145,10 @@ def seen_in(path: Path, texts: Iterable[str]) -> set[str]:
     """Return the texts of which more than half is in sentences that were trained on."""
     spellings = [(text, spelling) for text in texts for spelling in _spellings(text)]
     rows = _hashed(pl.DataFrame(spellings, ["given", "text"], orient="row").with_row_index())
-    stored = pl.Series(np.fromfile(path, "u8"))
-    known = stored.filter(stored.is_in(rows["hash"].to_list())).to_list()
+    known, wanted = list[int](), rows["hash"].implode()
+    with path.open("rb") as file:  # it grows with the corpus
+        while len(stored := pl.Series(np.fromfile(file, "u8", 4_000_000))):
+            known.extend(stored.filter(stored.is_in(wanted)).unique())
     size = pl.col("text").bin.size()
     is_seen = 2 * size.filter(pl.col("hash").is_in(known)).sum() > size.sum()
     return set(rows.filter(is_seen.over("index"))["given"])

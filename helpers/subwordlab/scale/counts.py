@@ -1,7 +1,7 @@
 """Count the words of a corpus of any size, in bounded memory.
 
-The corpus is cut into shards that each fit in memory, and all but the first few go to disk. Each
-shard is counted, here or on a Dask cluster, and the counts are summed in buckets that each fit too.
+The corpus is cut into shards that each fit in memory, and go to disk if there are more than a few.
+Each is counted, here or on a Dask cluster, and the counts are summed in buckets that each fit too.
 A word is a chunk of the pipeline.
 """
 
@@ -107,13 +107,13 @@ class Shards:
                 grouping.update(places.data)
                 shard = shard.with_columns(group=places)
             self.size += sum(map(len, texts))
-            if len(self.parts) >= _IN_MEMORY:
-                path = self.folder / f"shard-{len(self.parts)}.arrow"
-                path.write_bytes(_as_bytes(shard))
-                self.parts.append(path)
-                continue
             self.parts.append(shard)
-            if early_rules and self.size >= SHARD_BYTES:
+            if len(self.parts) > _IN_MEMORY:
+                for number, part in enumerate(self.parts):
+                    if isinstance(part, pl.DataFrame):
+                        self.parts[number] = path = self.folder / f"shard-{number}.arrow"
+                        path.write_bytes(_as_bytes(part))
+            elif early_rules and self.size >= SHARD_BYTES:
                 counting = counter.submit(count_chunks, shard["text"], early_rules)
                 self.early.setdefault(early_rules, []).append(counting)
         self.fingerprint, self.grouping = f"xxh3-128:{digest.hexdigest()}", grouping.hexdigest()
@@ -152,14 +152,15 @@ class Shards:
 
     def _count_here(self, rules: TextRules) -> Iterator[pl.DataFrame]:
         """Keep each worker busy, with few results waiting. Polars adds threads of its own."""
-        early = [] if self.weights else self.early.get(rules, [])
-        if early:  # these were counted with the documents that are left out
-            read = pl.concat(map(_opened, self.parts[: len(early)]))
-            too_many = count_chunks(read.filter(_STRIPPED.is_in(self.left_out))["text"], rules)
-            yield pl.concat([early[0].result(), too_many.with_columns(-COUNT)])
-        workers, running = min(self.workers, 2), deque(early[1:])
+        running = deque([] if self.weights else self.early.pop(rules, []))
+        begun, workers = len(running), min(self.workers, 2)
+        if begun:  # these were counted with the documents that are left out
+            unwanted = _STRIPPED.is_in(self.left_out)
+            texts = pl.concat(_opened(part).filter(unwanted) for part in self.parts[:begun])["text"]
+            too_many = count_chunks(texts, rules).with_columns(-COUNT)
+            yield pl.concat([too_many, running.popleft().result()])
         with ThreadPoolExecutor(workers) as pool:
-            for part in self.parts[len(early) :]:
+            for part in self.parts[begun:]:
                 running.append(pool.submit(_count_shard, part, self.left_out, rules, self.weights))
                 while len(running) > workers:
                     yield running.popleft().result()

@@ -55,7 +55,7 @@ def encoded(tok: Tokenizer, texts: list[str], group: str = "", with_cuts: bool =
     tokens = np.fromiter(chain(*rows), int)
     uses = Counter(dict(np.transpose(np.unique_counts(tokens)).tolist()))
     known = [[i for i in ids if i != unknown] for ids in rows] if unknown in uses else rows
-    counts = Counter(texts=len(texts), unknown=uses[unknown])  # type: ignore[index]
+    counts = Counter(texts=len(texts), unknown=uses[unknown])
     for given, back in zip(texts, tok.decode_many(known), strict=True):
         text = unicodedata.normalize("NFC", given)
         bare = "".join(text.split())
