@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -127,13 +128,15 @@ def _train_at(
     # Unigram is the slowest, so it starts first. It also runs out of pieces first, so no automatic
     # size is settled until its models are in.
     unigrams = [name for name in missing if ALL_VARIANTS[name].algorithm == "unigram"]
-    jobs = (_with_input(_job(text, name, size), text) for name in dict.fromkeys(unigrams + missing))
+    jobs = (_job(text, name, size) for name in dict.fromkeys(unigrams + missing))
     memory = 30 * shards.size if config.method == "stock" else min(30 * shards.size, 800_000_000)
     workers = min(shards.workers, max(psutil.virtual_memory().available // memory, 1))
 
     unsaved: dict[Tokenizer, tuple[bytes, Record]] = {}
     with closing(
-        run_trainers(jobs, shards.folder, workers, shards.workers, text.chores)
+        run_trainers(
+            jobs, partial(_write_input, text), shards.folder, workers, shards.workers, text.chores
+        )
     ) as results:
         for job, content, seconds in progress(
             "Training", iterable=results, total=len(missing), unit="model"
@@ -220,7 +223,7 @@ def _least_size(job: Job) -> int:
     )
 
 
-def _with_input(job: Job, text: TrainingText) -> Job:
+def _write_input(text: TrainingText, job: Job) -> None:
     """Write what a trainer learns from: counts of words, or with `stock` the whole text."""
     config, shards, name = text.config, text.shards, job.variant.name
     file = shards.folder / f"{name}.txt"
@@ -241,7 +244,6 @@ def _with_input(job: Job, text: TrainingText) -> Job:
     if job.superwords:
         fast.write_runs(job, shards, rules_of(config, name, across_words=True), config.word_budget)
     job.file = file.name
-    return job
 
 
 def _key(text: TrainingText, name: str) -> str:

@@ -93,6 +93,13 @@ def test_a_crashed_trainer_spares_its_caller(slow_corpus, tmp_path):
     assert "survived LabError('The unigram_spm trainer crashed" in run.communicate()[0]
 
 
+def test_a_trainer_whose_input_is_refused_does_not_linger(tmp_path):
+    before = set(psutil.Process().children())
+    with pytest.raises(swl.LabError, match="No word occurs 9 times"):
+        swl.train(["one two"], variants=["word_huggingface"], min_frequency=9, out=tmp_path)
+    assert set(psutil.Process().children()) <= before
+
+
 def test_after_a_kill_the_same_command_finishes_the_job(corpus_file, tmp_path, workspace):
     arguments = corpus_file, tmp_path / "run", "bpe_huggingface", "bpe_spm"
     run = start(*arguments)

@@ -18,24 +18,32 @@ from subwordlab.chores.notes import LabError
 from subwordlab.chores.workspace import DISK_FULL
 from subwordlab.trainers import Job
 
-# The trainers make and free millions of small objects. On Linux, this keeps more of them at hand.
-_ALLOCATOR = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=64:glibc.malloc.mxfast=0"}
+# The trainers make and free millions of small objects. On Linux, this keeps more memory at hand.
+_ALLOCATOR = "glibc.malloc.tcache_count=1000:glibc.malloc.mxfast=0:glibc.malloc.top_pad=16000000"
 
 
 def run_trainers(
-    jobs: Iterator[Job], work: Path, workers: int, cores: int, chores: list[Callable[[], object]]
+    jobs: Iterator[Job],
+    write_input: Callable[[Job], None],
+    work: Path,
+    workers: int,
+    cores: int,
+    chores: list[Callable[[], object]],
 ) -> Generator[tuple[Job, bytes, float], None, None]:
     """Yield each job as its trainer ends, with the model that it made and the seconds that it took.
 
-    A job is drawn only when a worker is free. The `chores` are done, and struck off, while the
-    first trainers run. Closing the generator ends the trainers.
+    A job's input is written only when a worker is free, while its child starts up. The `chores` are
+    done, and struck off, while the first trainers run. Closing the generator ends the trainers.
     """
     running: dict[Path, tuple[Job, subprocess.Popen[bytes]]] = {}
     try:
         while True:
             while len(running) < workers and (job := next(jobs, None)):
                 file = work / f"{job.variant.name}-{job.size}.job"
-                running[file] = job, _start(job, file, cores)
+                running[file] = job, (child := _start(file, cores))
+                with child.stdin:  # type: ignore[union-attr]
+                    write_input(job)
+                    file.write_bytes(pickle.dumps(job))
             while chores:
                 chores.pop()()
             if not running:
@@ -55,20 +63,17 @@ def run_trainers(
             child.wait()
 
 
-def _start(job: Job, file: Path, cores: int) -> subprocess.Popen[bytes]:
-    file.write_bytes(pickle.dumps(job))
-    # With thinned words there is little to count, and threads only slow BPE's merging.
-    in_parallel = job.whole_text or job.variant.algorithm != "bpe"
+def _start(file: Path, cores: int) -> subprocess.Popen[bytes]:
+    """Start a child, which reads its job from `file` once its `stdin` is closed."""
     # The child imports what we import, even if that is on sys.path by hand. But a script's own
     # folder stays off, since a user's tokenizers.py there would hide the library.
     here = (Path.cwd(), Path(sys.argv[0]).resolve().parent)
     paths = [path for path in map(Path.resolve, map(Path, sys.path)) if path not in here]
     environment = (
-        _ALLOCATOR
+        {"GLIBC_TUNABLES": _ALLOCATOR}
         | os.environ
         | {
             "RAYON_NUM_THREADS": str(cores),
-            "TOKENIZERS_PARALLELISM": str(in_parallel).lower(),
             "PYTHONPATH": os.pathsep.join(map(str, [*paths, Path(__file__).resolve().parents[2]])),
         }
     )
@@ -77,7 +82,7 @@ def _start(job: Job, file: Path, cores: int) -> subprocess.Popen[bytes]:
             [sys.executable, "-m", __name__, file.name, str(os.getpid())],
             cwd=file.parent,  # SentencePiece cuts a path at commas, so it sees only our plain names
             env=environment,
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
         )
@@ -112,5 +117,10 @@ if __name__ == "__main__":  # the child, which is given its job's file and its p
     threading.Thread(target=_end_with, args=[parent], daemon=True).start()
     with suppress(OSError):  # on Linux, if memory runs out, take us and not the notebook
         Path("/proc/self/oom_score_adj").write_bytes(b"1000")
+    sys.stdin.read()
     own: Job = pickle.loads(job_file.read_bytes())
+    # With thinned words there is little to count, and threads only slow BPE's merging.
+    in_parallel = own.whole_text or own.variant.algorithm != "bpe"
+    os.environ["TOKENIZERS_PARALLELISM"] = str(in_parallel).lower()
     job_file.with_suffix(".trained").write_bytes(getattr(trainers, own.variant.name)(own))
+    os._exit(0)  # freeing the trainer's memory would hold up the parent

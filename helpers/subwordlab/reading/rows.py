@@ -73,7 +73,7 @@ def rows(
     `texts` maps a name in the batch to a column of documents, where None is the text column. A row
     needs them all, and they come with LF line ends, except with `whole_files`. `keep` lists other
     columns, or is None for all.
-    `grouped` adds each row's `group`, and the `group_column` that gave it, or None for its file.
+    `grouped` adds each row's `group`, and once the `group_column` that gave it: None for the file.
 
     >>> list(rows([{"id": 1, "text": "It rains."}], Reading(), keep=["id"]))
     [{'id': [1], 'text': ['It rains.']}]
@@ -299,7 +299,6 @@ def _rows_of(
             batch["group"] = [
                 "" if type(x) is not str and str(x) in _MISSING else str(x) for x in names
             ]
-            batch["group_column"] = [group] * size
         if tests:
             chosen = [
                 row
@@ -310,7 +309,7 @@ def _rows_of(
             batch = _take(batch, chosen)
         batch = _cleaned(batch, texts, table, reading)
         if any(batch.values()):
-            yield batch
+            yield batch | {"group_column": [group]} if grouped else batch
 
 
 def _comparable(value: object) -> str:

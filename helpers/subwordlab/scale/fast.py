@@ -75,13 +75,12 @@ def write_words(job: Job, counts: Counts, budget: int | None, file: Path, share:
                 job.options |= {"shrinking_factor": 0.6, "num_sub_iterations": 1}
         return
 
-    words = by_count(words)
     lines = list(repeated(_in_units(words, k, counts.seed).iter_rows()))
     if is_unigram:
         # This trainer's candidates are substrings that two distinct words share, so it misses even
         # a common word that starts no other. A copy with a marker after it is that other.
         short = WORD.str.len_chars().is_between(2, LONGEST_PIECE)
-        frequent = words.filter(short, COUNT.ge(_FREQUENT * k))["word"]
+        frequent = by_count(words.filter(short, COUNT.ge(_FREQUENT * k)))["word"]
         lines += [word + marker for word, marker in zip(frequent, cycle(MARKERS))]
         if is_large:  # halving saves rounds, but in a small vocabulary a small language pays
             job.options["shrinking_factor"] = 0.5
@@ -131,11 +130,10 @@ def to_repeat(counts: Counts, budget: int, alphabet: str = "") -> pl.DataFrame:
 
 def _least_k(counts: Counts, budget: int, most_repeats: float = math.inf) -> int:
     """Return the least k that is expected to keep no more words, and repeats, than are allowed."""
+    count, words, weight = counts.spectrum.to_numpy().T
 
     def fits(k: int) -> bool:
-        kept = (pl.col("weight") * COUNT.clip(upper_bound=k)).sum()
-        repeats = (COUNT * pl.col("words")).sum()
-        return counts.spectrum.select((kept <= budget * k) & (repeats <= most_repeats * k)).item()
+        return weight @ count.clip(max=k) <= budget * k and count @ words <= most_repeats * k
 
     return 1 + bisect_left(range(1, 2**31), True, key=fits)
 

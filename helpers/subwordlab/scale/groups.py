@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain, count
 from pathlib import PurePath
+from string import ascii_letters
 
 from fontTools.unicodedata import script, script_extension, script_name
 from xxhash import xxh3_64_intdigest
@@ -261,10 +262,11 @@ def main_script(characters: Mapping[str, int]) -> str:
 
 
 def _script_of_start(text: str) -> str:
-    if text.isascii() and text.lower() != text.upper():  # the commonest case, and far quicker
-        return "Latin"
-    # The next commonest. A character that starts with either byte is Hangul, and has three.
     start = text[:500].encode()
+    mostly_a_to_z = 2 * len(start.translate(None, ascii_letters.encode())) < len(start)
+    if mostly_a_to_z or (text.isascii() and text.lower() != text.upper()):
+        return "Latin"  # the commonest case, and far quicker than counting
+    # The next commonest. A character that starts with either byte is Hangul, and has three.
     if 6 * (start.count(0xEB) + start.count(0xEC)) > len(start):
         return "Hangul"
     return main_script(Counter(text[:500]))
