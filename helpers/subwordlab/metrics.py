@@ -60,6 +60,8 @@ __all__ = [
     "vocabulary_scripts",
 ]
 
+Units = dict[str, tuple[np.ndarray, np.ndarray]]  # by language: where words and graphemes lie
+
 # A grapheme is what reads as one character, such as a Bengali letter with its vowel sign.
 GRAPHEME = regex.compile(r"\X")
 # A word is a run between white space. Group 1 is the part that a cut would split.
@@ -101,7 +103,7 @@ def evaluate(
     named, sentences = named_tokenizers(tokenizers), sentences_by_language(texts)
     if parallel or reference:
         reference = reference_language(sentences, reference)
-    table = measure(encode_groups(named, sentences), sentences, reference)
+    table = measure(encode_groups(named, sentences), sentences, units_of(sentences), reference)
 
     # Say what would mislead a reader of the table.
     note_sizes(named)
@@ -114,15 +116,19 @@ def evaluate(
     return table
 
 
-def measure(
-    encodings: Encodings, texts: dict[str, list[str]], reference: str | None
-) -> pd.DataFrame:
-    """Return the table of `evaluate`, for texts that are already encoded."""
-    # Words and graphemes are the same for every tokenizer, so find them once.
+def units_of(texts: dict[str, list[str]]) -> Units:
+    """Find each language's words and graphemes, which are the same for every tokenizer."""
     units = {}
     for language, own in texts.items():
         whole = "\t".join(own)  # neither crosses a tab
         units[language] = _words(whole), _grapheme_edges(whole)
+    return units
+
+
+def measure(
+    encodings: Encodings, texts: dict[str, list[str]], units: Units, reference: str | None
+) -> pd.DataFrame:
+    """Return the table of `evaluate`, for texts that are already encoded."""
     table = pd.DataFrame(
         {"tokenizer": name, "language": language, **_measures(result, *units[language])}
         for name, results in encodings.items()

@@ -19,7 +19,7 @@ from subwordlab.chores.notes import LabError, only_notes
 from subwordlab.chores.run_folder import record_of
 from subwordlab.chores.settings import TrainConfig
 from subwordlab.chores.workspace import short_names
-from subwordlab.metrics import measure, ranking
+from subwordlab.metrics import Units, measure, ranking, units_of
 from subwordlab.reading.files import Sources
 from subwordlab.reading.named import starter_sentences
 from subwordlab.reading.options import Reading
@@ -107,21 +107,21 @@ def compare(
     no_ranking = no_ranking or seen or too_little(decisive)
 
     # The sample comes last, so that it decides if there is one. The libraries encode it while
-    # Python measures the parallel text.
+    # Python measures the parallel text, and finds the sample's words.
     groups = premiums = pd.DataFrame()
     encodings = encode_groups(tokenizers, translations.texts)
     texts = decisive.texts if sample else {}
     started = ThreadPoolExecutor(1).submit(encode_groups, tokenizers, texts)
     if parallel:
-        judge = not (no_ranking or parallel_seen)
-        parts = premiums = _by_group(encodings, translations, reference, judge)
+        units, judge = units_of(translations.texts), not (no_ranking or parallel_seen)
+        parts = premiums = _by_group(encodings, translations, units, reference, judge)
     if sample:
-        encodings = started.result()
+        units, encodings = units_of(texts), started.result()
         if exact:
             for results in encodings.values():
                 for result in results.values():
                     result.loss = result.loss or changes(result.counts)
-        parts = groups = _by_group(encodings, decisive, None, not no_ranking)
+        parts = groups = _by_group(encodings, decisive, units, None, not no_ranking)
     overall = ranking(encodings, judge=not no_ranking)
 
     verdict = f"No ranking is possible: {no_ranking}." if no_ranking else _verdict(overall)
@@ -144,7 +144,7 @@ def compare(
 
 
 def _by_group(
-    encodings: Encodings, sample: Sample, reference: str | None, judge: bool
+    encodings: Encodings, sample: Sample, units: Units, reference: str | None, judge: bool
 ) -> pd.DataFrame:
     """Rank and measure the tokenizers in each group by itself."""
     ranks = []
@@ -153,7 +153,7 @@ def _by_group(
         table = ranking(alone, judge=judge and Sample({group: texts}).can_rank)
         rates = [_partial_rate(encodings[name][group]) for name in table["tokenizer"]]
         ranks.append(table.assign(language=group, documents=len(texts), partial_rate=rates))
-    measures = measure(encodings, sample.texts, reference)
+    measures = measure(encodings, sample.texts, units, reference)
     table = pd.concat(ranks).merge(measures)
     table.attrs = measures.attrs
     return table

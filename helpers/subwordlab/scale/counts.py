@@ -252,7 +252,7 @@ def count_chunks(texts: pl.Series, rules: TextRules) -> pl.DataFrame:
     # Hide every space but those that start a word. Matches cannot overlap, so a long run takes
     # two passes more.
     texts = texts.str.replace(" $", _SPARE_SPACE).str.replace_all(_BEFORE_BLANK, f"{_START}$0")
-    texts = texts.str.replace_all(f"{_START} ", _SPARE_SPACE)
+    texts = texts.str.replace_all(r"\x00 ", _SPARE_SPACE)  # `_START`; a plain one is far slower
     for _ in range(2):
         texts = texts.str.replace_all(rf"{_SPARE_SPACE} (\s)", f"{_SPARE_SPACE * 2}$1")
     if rules.across_words:
