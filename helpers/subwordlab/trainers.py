@@ -163,7 +163,8 @@ def sentencepiece(job: Job) -> bytes:
     )
 
     model = parse_model(written.getvalue())
-    model.trainer_spec.ClearField("input")
+    for spent in "input", "split_by_whitespace":  # these describe only our file
+        model.trainer_spec.ClearField(spent)
     for piece in model.pieces:
         piece.score = _exact(piece.score)
     _compile(table.result(), model.normalizer_spec, marks_spaces=True)

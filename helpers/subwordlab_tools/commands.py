@@ -322,8 +322,9 @@ def open_models(words: list[str]) -> dict[str, "swl.Tokenizer"]:
         return [(path.parent.name if path.stem == "tokenizer" else tok.name, place, tok)]
 
     places = short_names(words)
-    # All at once, since a Hub model is mostly a wait for the network.
-    found = list(chain(*ThreadPoolExecutor(8).map(opened, places, places.values())))
+    # A Hub model is mostly a wait for the network. Files load more slowly in threads.
+    each: Any = map if all(map(os.path.exists, words)) else ThreadPoolExecutor(8).map
+    found = list(chain(*each(opened, places, places.values())))
     uses = Counter(name for name, _, _ in found)
     return {name if uses[name] == 1 else longer: tok for name, longer, tok in found}
 

@@ -36,6 +36,7 @@ message_type {
   name: "TrainerSpec"
   field { number: 1 name: "input" type: TYPE_STRING label: LABEL_REPEATED }
   field { number: 3 name: "model_type" type: TYPE_INT32 }
+  field { number: 22 name: "split_by_whitespace" type: TYPE_BOOL }
   field { number: 35 name: "byte_fallback" type: TYPE_BOOL }
 }
 message_type {

@@ -67,6 +67,8 @@ def write_words(job: Job, counts: Counts, budget: int | None, file: Path, share:
         letters = pl.DataFrame({"word": list(job.alphabet), "count": 1}, COLUMNS)
         write_counts(by_count(summed(pl.concat([words, letters]))), file)
         job.options["input_format"] = "tsv"
+        if not is_unigram:  # or it would count the words again
+            job.options["split_by_whitespace"] = False
         seeds = seed_pieces(words, 3 * job.size, _FREQUENT * k) if is_unigram else words.clear()
         if len(seeds) >= 2 * job.size:  # on less, the library's own search is quick and finds more
             write_counts(seeds, file.with_suffix(".seeds"))
