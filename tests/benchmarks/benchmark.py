@@ -4,8 +4,8 @@
 
 SHARED_DIR holds stock_recipe.py and corpora/. WORK_DIR needs 16 GB, and keeps the generated text
 and the stock models for the next run. The parts are speed, rivals, compare, quality, byte_quality,
-scale and calls. rivals installs gigabpe and rustbpe in WORK_DIR. It and compare get tokenizers from
-the Hub.
+budget, scale and calls. rivals installs gigabpe and rustbpe in WORK_DIR. It and compare get
+tokenizers from the Hub.
 """
 
 import compileall
@@ -18,6 +18,7 @@ import venv
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -146,6 +147,19 @@ def byte_quality(shared, work):
     quality(shared, work, ["byte_bpe_huggingface"])
 
 
+def budget(shared, work):
+    """What a smaller word budget saves the byte-level trainer, and what it costs in tokens."""
+    corpus, variant = shared / "corpora" / "enko_filtered.parquet", "byte_bpe_huggingface"
+    heldout, out, rows = heldout_lines(shared), work / "timed", []
+    for seed, words in product(range(5), ([], ["word_budget=100000"])):
+        seconds, _ = train_fast(corpus, out, f"--variant={variant}", f"--seed={seed}", *words)
+        tok = swl.load_tokenizers(out)[variant]
+        tokens = {p: sum(map(len, tok.encode(heldout[p]))) for p in ("enwiki_sampled", "kowiki")}
+        rows.append({"smaller": bool(words), "seconds": seconds} | tokens)
+    usual, smaller = (row for _, row in pd.DataFrame(rows).groupby("smaller").mean().iterrows())
+    print(pd.DataFrame({"usual": usual, "smaller": smaller, "ratio": smaller / usual}).round(4))
+
+
 def scale(shared, work):
     for size in (97_000_000, 970_000_000, 7_010_000_000):
         text = work / f"growing_{size}.txt"
@@ -187,7 +201,8 @@ def calls(shared, work):
 
 
 PARTS = {
-    part.__name__: part for part in (speed, rivals, compare, quality, byte_quality, scale, calls)
+    part.__name__: part
+    for part in (speed, rivals, compare, quality, byte_quality, budget, scale, calls)
 }
 
 if __name__ == "__main__":

@@ -135,7 +135,7 @@ def _least_k(counts: Counts, budget: int, most_repeats: float = math.inf) -> int
     count, words, weight = counts.spectrum.to_numpy().T
 
     def fits(k: int) -> bool:
-        return weight @ count.clip(max=k) <= budget * k and count @ words <= most_repeats * k
+        return weight.dot(count.clip(max=k)) <= budget * k and count.dot(words) <= most_repeats * k
 
     return 1 + bisect_left(range(1, 2**31), True, key=fits)
 
